@@ -1,0 +1,34 @@
+"""Numba decorators: `inline` for a kernel's parts, `kernel` for what Python calls."""
+
+import hashlib
+import inspect
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from numba import njit
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def inline(function: Function) -> Function:
+    """Compile into whichever kernel calls it. From Python it stays a plain function."""
+    return cast(Function, register_jitable(forceinline=True, error_model="numpy")(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile without the GIL, and cache the machine code on disk.
+
+    Numba's cache sees edits to the kernel's own file only. It names its files after the
+    function, so a digest of the whole folder in that name covers the inlined parts too.
+    """
+    function.__qualname__ += "_" + _digest(Path(inspect.getfile(function)).parent)
+    return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+@cache
+def _digest(folder: Path) -> str:
+    sources = [Path(__file__), *sorted(folder.glob("*.py"))]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]

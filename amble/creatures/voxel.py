@@ -1,0 +1,156 @@
+"""A voxel creature: an array of materials, and optional per-voxel properties."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import ndimage
+
+from amble.errors import InputError
+from amble.worlds import MAX_AMPLITUDE, World
+
+MAX_SIDE = 64
+PROPERTY_RANGES = {
+    "stiffness": (1e-3, 1e15),
+    "density": (1e-3, 1e15),
+    "phase": (-1e6, 1e6),
+    "amplitude": (0.0, MAX_AMPLITUDE),
+}
+
+
+class Material(IntEnum):
+    EMPTY = 0
+    SOFT = 1
+    HARD = 2
+    MUSCLE = 3
+    COUNTER_MUSCLE = 4
+
+
+# Red, green and blue from 0 to 1, in the hues of Cheney et al. 2013.
+COLOURS = {
+    Material.SOFT: (0.47, 0.80, 0.95),
+    Material.HARD: (0.17, 0.29, 0.72),
+    Material.MUSCLE: (0.30, 0.76, 0.33),
+    Material.COUNTER_MUSCLE: (0.93, 0.27, 0.22),
+}
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class VoxelCreature:
+    """A body as an integer array `[x, y, z]` of `Material` codes, z up.
+
+    Each property is a number or an array of the body's shape; left out, it follows from the
+    materials and the world. `stiffness` is in Pa, `density` in kg/m^3, `phase` in cycles (added
+    to a counter-phase muscle's half cycle), and `amplitude` is the share of its edge by which a
+    muscle swells. `world` is where the creature is simulated when no other is named.
+    """
+
+    materials: NDArray[np.int8]
+    properties: dict[str, NDArray[np.float64]]
+    world: World | None
+
+    def __init__(
+        self,
+        materials: ArrayLike,
+        *,
+        stiffness: ArrayLike | None = None,
+        density: ArrayLike | None = None,
+        phase: ArrayLike | None = None,
+        amplitude: ArrayLike | None = None,
+        world: World | None = None,
+    ) -> None:
+        body = _checked_materials(materials)
+        given = zip(PROPERTY_RANGES, (stiffness, density, phase, amplitude), strict=True)
+        properties = {
+            name: _checked_property(name, value, body) for name, value in given if value is not None
+        }
+        vars(self).update(materials=body, properties=properties, world=world)
+
+    @property
+    def filled(self) -> NDArray[np.bool_]:
+        return self.materials != Material.EMPTY
+
+    @property
+    def muscles(self) -> NDArray[np.bool_]:
+        return self.materials >= Material.MUSCLE
+
+    def in_world(self, world: World) -> "VoxelCreature":
+        return VoxelCreature(self.materials, world=world, **self.properties)
+
+    def resolved(self, world: World) -> dict[str, NDArray[np.float64]]:
+        """All four properties for every cell, with the world's values where none was given."""
+        hard = self.materials == Material.HARD
+        given = self.properties.get
+        return {
+            "stiffness": given("stiffness", np.where(hard, world.hard_modulus, world.soft_modulus)),
+            "density": given("density", np.full(hard.shape, world.density)),
+            "phase": given("phase", 0.0) + 0.5 * (self.materials == Material.COUNTER_MUSCLE),
+            "amplitude": given("amplitude", world.amplitude) * self.muscles.astype(np.float64),
+        }
+
+    def pieces(self) -> int:
+        """How many parts the body has, counting voxels that share a face as joined."""
+        return int(ndimage.label(self.filled)[1])
+
+
+Body: TypeAlias = VoxelCreature | ArrayLike
+
+
+def as_creature(body: Body) -> VoxelCreature:
+    return body if isinstance(body, VoxelCreature) else VoxelCreature(body)
+
+
+def central_piece(materials: NDArray[np.int8]) -> NDArray[np.int8]:
+    """Keep the piece nearest the centre of the grid; of equally near pieces, the largest."""
+    labels, pieces = ndimage.label(materials)
+    if pieces < 2:
+        return materials
+    cells = np.argwhere(labels)
+    distance = np.square(2 * cells + 1 - materials.shape).sum(axis=1)
+    nearest = labels[tuple(cells[distance == distance.min()].T)]
+    kept = nearest[np.argmax(np.bincount(labels.ravel())[nearest])]
+    return np.where(labels == kept, materials, 0).astype(np.int8)
+
+
+def _numbers(name: str, value: ArrayLike) -> NDArray[Any]:
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise InputError(f"{name} must be a regular array, with rows of equal length") from None
+    if array.dtype.kind not in "iuf":
+        raise InputError(f"{name} must be an array of numbers, got {value!r:.60}")
+    return array
+
+
+def _checked_materials(materials: ArrayLike) -> NDArray[np.int8]:
+    array = _numbers("a body", materials)
+    if array.ndim != 3:
+        raise InputError(f"a body is a 3D array [x, y, z], got shape {array.shape}")
+    if max(array.shape) > MAX_SIDE:
+        raise InputError(
+            f"a body of shape {array.shape} is too large: the limit is {MAX_SIDE} voxels a side"
+        )
+    known = np.isin(array, np.arange(len(Material)))
+    if not known.all():
+        raise InputError(
+            f"a body holds {array[~known][0]}, which is no material: "
+            "0 empty, 1 soft, 2 hard, 3 muscle, 4 counter-phase muscle"
+        )
+    body = array.astype(np.int8, order="C")
+    body.flags.writeable = False
+    return body
+
+
+def _checked_property(name: str, value: ArrayLike, body: NDArray[np.int8]) -> NDArray[np.float64]:
+    array = _numbers(name, value)
+    if array.shape not in ((), body.shape):
+        raise InputError(f"{name} has shape {array.shape}, but the body has {body.shape}")
+    array = np.where(body != Material.EMPTY, array.astype(np.float64), 0.0)
+    low, high = PROPERTY_RANGES[name]
+    wrong = (body != Material.EMPTY) & ~((array >= low) & (array <= high))
+    if wrong.any():
+        raise InputError(f"{name} must be from {low:g} to {high:g}, got {array[wrong][0]:g}")
+    array.flags.writeable = False
+    return array

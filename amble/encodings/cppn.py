@@ -1,0 +1,23 @@
+"""A compositional pattern-producing network paints the body, as in Cheney et al. 2013."""
+
+import numpy as np
+
+from amble.creatures.voxel import VoxelCreature
+from amble.encodings.networks import Network, NetworkEncoding, NetworkOptions
+from amble.encodings.painting import paint
+
+
+class Cppn(NetworkEncoding):
+    """A network from a cell's position to its material."""
+
+    inputs = 5  # x, y, z, the distance from the centre, and a bias.
+    outputs = 5  # Presence, and a score for each material.
+
+    def __init__(self, size: int, options: NetworkOptions) -> None:
+        super().__init__(size, options)
+        xyz = np.linspace(-1, 1, size)[np.indices(self.shape).reshape(3, -1)]
+        self._queries = np.vstack([xyz, np.linalg.norm(xyz, axis=0), np.ones(size**3)])
+
+    def decode(self, genome: Network) -> VoxelCreature:
+        values = genome.outputs(self._queries, self.outputs).T.reshape(*self.shape, self.outputs)
+        return paint(values[..., 0] >= 0, values[..., 1:])

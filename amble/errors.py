@@ -1,0 +1,30 @@
+"""The error that bad input raises, and helpers that word it."""
+
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class InputError(ValueError):
+    """Something the user gave cannot be used. The message is one line that names the cause."""
+
+
+def unknown_name(kind: str, name: object, known: Iterable[str]) -> str:
+    """Say that `name` is no known `kind`, and suggest the nearest that is."""
+    choices = sorted(known)
+    nearest = get_close_matches(str(name).lower(), choices, n=1, cutoff=0.5)
+    hint = f"; did you mean {nearest[0]!r}?" if nearest else "."
+    return f"unknown {kind} {name!r}{hint} Choices: {', '.join(choices) or 'none'}"
+
+
+def canonical(name: object) -> str:
+    """A name without the letter case and stray spaces that people type."""
+    return str(name).strip().lower()
+
+
+def look_up(kind: str, name: object, table: Mapping[str, T]) -> T:
+    if canonical(name) not in table:
+        raise InputError(unknown_name(kind, name, table))
+    return table[canonical(name)]

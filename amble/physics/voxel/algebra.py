@@ -1,0 +1,81 @@
+"""Arithmetic over a `Value`: SIMD lanes or a scalar when compiled, a NumPy array in Python."""
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+from numba.extending import overload
+
+from amble.compiled import inline
+from amble.physics.voxel.lanes import lanes, select_less, square_root
+
+Value: TypeAlias = Any
+Vector: TypeAlias = tuple[Value, Value, Value]
+
+# A bare Python literal would promote scalar float32 arithmetic to float64.
+ZERO, HALF, ONE, TWO = (np.float32(number) for number in (0, 0.5, 1, 2))
+
+
+def sqrt(a: Value) -> Value:
+    return np.sqrt(a)
+
+
+def if_less(a: Value, b: Value, then: Value, otherwise: Value) -> Value:
+    return np.where(a < b, then, otherwise)
+
+
+@overload(sqrt, jit_options={"forceinline": True}, strict=False)
+def _compiled_sqrt(a: Any) -> Any:
+    return (lambda a: square_root(a)) if a == lanes else (lambda a: math.sqrt(a))
+
+
+@overload(if_less, jit_options={"forceinline": True}, strict=False)
+def _compiled_if_less(a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    if lanes in (a, b, then, otherwise):
+        return lambda a, b, then, otherwise: select_less(a, b, then, otherwise)
+    return lambda a, b, then, otherwise: then if a < b else otherwise
+
+
+@inline
+def at_least(a: Value, floor: Value) -> Value:
+    return if_less(a, floor, floor, a)
+
+
+@inline
+def at_most(a: Value, ceiling: Value) -> Value:
+    return if_less(ceiling, a, ceiling, a)
+
+
+@inline
+def add(a: Vector, b: Vector) -> Vector:
+    return a[0] + b[0], a[1] + b[1], a[2] + b[2]
+
+
+@inline
+def sub(a: Vector, b: Vector) -> Vector:
+    return a[0] - b[0], a[1] - b[1], a[2] - b[2]
+
+
+@inline
+def scale(a: Vector, factor: Value) -> Vector:
+    return a[0] * factor, a[1] * factor, a[2] * factor
+
+
+@inline
+def dot(a: Vector, b: Vector) -> Value:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@inline
+def cross(a: Vector, b: Vector) -> Vector:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@inline
+def add_cross(start: Vector, a: Vector, b: Vector) -> Vector:
+    """`start + a x b`, ordered so that it is all fused multiply-adds."""
+    return (
+        start[0] + a[1] * b[2] - a[2] * b[1],
+        start[1] + a[2] * b[0] - a[0] * b[2],
+        start[2] + a[0] * b[1] - a[1] * b[0],
+    )

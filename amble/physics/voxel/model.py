@@ -1,0 +1,168 @@
+"""The forces on a voxel and its motion under them, after Hiller and Lipson 2014.
+
+These are pure functions of values, with no memory access, so one source serves SIMD lanes and
+scalars. Units are one voxel edge, one time step and the body's mean voxel mass. The floor is
+the plane z = 0. docs/physics.md states the laws.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from amble.compiled import inline
+from amble.physics.voxel.algebra import (
+    HALF,
+    ONE,
+    TWO,
+    ZERO,
+    Value,
+    Vector,
+    add,
+    add_cross,
+    cross,
+    dot,
+    if_less,
+    scale,
+    sqrt,
+    sub,
+)
+
+ENVELOPE = np.float32(1.25)  # Radius of the self-collision sphere, in half edges.
+_BEND_STIFFNESS = np.float32(1 / 3)
+_BEND_DAMPING = np.float32(1 / 6)
+_THREE_HALVES = np.float32(1.5)
+_TINY = np.float32(1e-30)
+_NO_LENGTH = np.float32(1e-12)
+
+
+class Voxel(NamedTuple):
+    """The state of a voxel. Spin is halved, and torque doubled, as the formulas want them."""
+
+    position: Vector
+    velocity: Vector
+    half_spin: Vector
+    turn_w: Value  # The orientation quaternion's scalar part,
+    turn: Vector  # and its vector part.
+    radius: Value  # Half of the current edge,
+    swelling: Value  # and its change over the last step.
+
+
+class Substance(NamedTuple):
+    """What a voxel is made of."""
+
+    per_mass: Value  # Zero for an empty cell, which then never moves.
+    drag: Value  # The share of its velocity lost to global damping in a step.
+    contact_stiffness: Value
+    contact_damping: Value
+
+
+class Conditions(NamedTuple):
+    """What all voxels share."""
+
+    gravity: Vector
+    static_friction: Value
+    sliding_friction: Value
+    spin_per_torque: Value  # Half spin gained by a unit mass from a unit of doubled torque.
+    spin_drag: Value  # Global damping of spin, as a multiple of that of velocity.
+
+
+@inline
+def _mean_axis(a: Voxel, b: Voxel, axis: int) -> Vector:
+    """Twice the lattice axis `axis`, as turned by the mean of two orientations."""
+    w, (x, y, z) = a.turn_w + b.turn_w, add(a.turn, b.turn)
+    if axis == 0:
+        return (w * w + x * x - y * y - z * z) * HALF, x * y + w * z, x * z - w * y
+    if axis == 1:
+        return x * y - w * z, (w * w - x * x + y * y - z * z) * HALF, y * z + w * x
+    return x * z + w * y, y * z - w * x, (w * w - x * x - y * y + z * z) * HALF
+
+
+@inline
+def link_loads(
+    a: Voxel, b: Voxel, axis: int, stiffness: Value, damping: Value
+) -> tuple[Vector, Vector, Vector]:
+    """The beam from `a` to its next neighbour `b`: force on a, and doubled torques on a and b.
+
+    The force on b is the opposite. Linear and angular momentum are conserved exactly.
+    """
+    chord = sub(b.position, a.position)
+    length = sqrt(_NO_LENGTH + chord[0] * chord[0] + chord[1] * chord[1] + chord[2] * chord[2])
+    along = scale(chord, ONE / length)
+    facing = _mean_axis(a, b, axis)
+    shear = stiffness * HALF
+    strain = length / (a.radius + b.radius) - ONE
+    # The shared face moves with the swelling, so a muscle that swells freely is not damped.
+    pull = stiffness * strain - damping * (a.swelling + b.swelling) + shear * dot(along, facing)
+    slip = add_cross(sub(b.velocity, a.velocity), chord, add(a.half_spin, b.half_spin))
+    force = add(sub(scale(along, pull), scale(facing, shear)), scale(slip, damping))
+
+    half_turn = add_cross(sub(scale(b.turn, a.turn_w), scale(a.turn, b.turn_w)), a.turn, b.turn)
+    bend = add(
+        scale(half_turn, stiffness * _BEND_STIFFNESS),
+        scale(sub(b.half_spin, a.half_spin), damping * _BEND_DAMPING),
+    )
+    lever = cross(along, force)
+    return force, add(lever, bend), sub(lever, bend)
+
+
+@inline
+def contact_force(a: Voxel, b: Voxel, stiffness: Value, damping: Value) -> Vector:
+    """Force on `b` from the collision sphere of `a`; the force on `a` is the opposite."""
+    gap = sub(b.position, a.position)
+    distance = sqrt(dot(gap, gap) + _NO_LENGTH)
+    along = scale(gap, ONE / distance)
+    overlap = ENVELOPE * (a.radius + b.radius) - distance
+    push = stiffness * overlap + damping * dot(sub(a.velocity, b.velocity), along)
+    return scale(along, if_less(ZERO, overlap, push, ZERO))
+
+
+@inline
+def _velocity_after(voxel: Voxel, made: Substance, force: Vector, shared: Conditions) -> Vector:
+    old = voxel.velocity
+    free = add(sub(old, scale(old, made.drag)), scale(force, made.per_mass))
+    free = add(free, scale(shared.gravity, if_less(ZERO, made.per_mass, ONE, ZERO)))
+
+    depth = voxel.radius - voxel.position[2]
+    response = if_less(ZERO, depth, made.per_mass, ZERO)
+    normal = made.contact_stiffness * depth * response
+    lift = normal - made.contact_damping * old[2] * response
+
+    # Friction is Voxelyze's. A stuck voxel, marked by a speed of exactly zero, holds until static
+    # friction is overcome. A sliding one sticks once friction takes the last of its energy.
+    speed_squared = old[0] * old[0] + old[1] * old[1]
+    braking = normal * shared.sliding_friction / sqrt(speed_squared + _TINY)
+    x, y = free[0] - old[0] * braking, free[1] - old[1] * braking
+    grip = normal * shared.static_friction
+    work = braking * (old[0] * x + old[1] * y)
+    limit = if_less(ZERO, speed_squared, work + work, grip * grip)
+    slides = if_less(x * x + y * y, limit, ZERO, ONE)
+    return x * slides, y * slides, free[2] + lift
+
+
+@inline
+def moved(
+    voxel: Voxel,
+    made: Substance,
+    force: Vector,
+    torque: Vector,
+    swelling: Value,
+    shared: Conditions,
+) -> Voxel:
+    """The voxel one semi-implicit Euler step later, with gravity, global damping and the floor."""
+    velocity = _velocity_after(voxel, made, force, shared)
+    half_spin = add(
+        scale(voxel.half_spin, ONE - made.drag * shared.spin_drag),
+        scale(torque, made.per_mass * shared.spin_per_torque),
+    )
+    w = voxel.turn_w - dot(half_spin, voxel.turn)
+    v = add_cross(add(voxel.turn, scale(half_spin, voxel.turn_w)), half_spin, voxel.turn)
+    unit = _THREE_HALVES - (w * w + dot(v, v)) * HALF  # One Newton step toward unit length.
+    return Voxel(
+        add(voxel.position, velocity),
+        velocity,
+        half_spin,
+        w * unit,
+        scale(v, unit),
+        voxel.radius + swelling,
+        swelling,
+    )

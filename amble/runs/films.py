@@ -1,0 +1,1 @@
+def film(*a,**k): pass

@@ -1,0 +1,53 @@
+"""The files of a run or comparison folder, and the lock that keeps it to one writer."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from amble.errors import InputError
+from amble.files import DRAFT_PREFIX
+
+EXPERIMENT, STORE, HISTORY, SUMMARY = "experiment.toml", "run.sqlite", "history.csv", "summary.json"
+CHAMPION, CHAMPION_VXA, CHAMPION_VIDEO = "champion.json", "champion.vxa", "champion.mp4"
+PROGRESS = "progress.png"
+COMPARISON, RESULTS = "comparison.toml", "results.csv"
+_LOCK = ".lock"
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Be the folder's only writer. The system lets go of the lock if the process dies."""
+    lock = FileLock(folder / _LOCK)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"{folder} is in use: another amble process is writing to it") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _check_vacant(folder: Path) -> None:
+    names = {path.name for path in folder.iterdir() if not path.name.startswith(DRAFT_PREFIX)}
+    if names & {EXPERIMENT, COMPARISON} and names - {EXPERIMENT, COMPARISON}:
+        raise InputError(
+            f"{folder} already holds a run: continue it with `amble resume`, or choose another folder"
+        )
+    if names - {_LOCK}:
+        raise InputError(f"{folder} is not empty: choose a new or empty folder")
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Make or take an empty folder, and hold its lock."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except (FileExistsError, NotADirectoryError, PermissionError) as error:
+        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from None
+    _check_vacant(folder)  # Before the lock, so as to leave no file in somebody's folder.
+    with locked(folder):
+        _check_vacant(folder)
+        yield

@@ -1,0 +1,78 @@
+"""Validated, immutable settings, and the text files that hold them."""
+
+import tomllib
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from amble.errors import InputError, canonical, unknown_name
+
+MAX_SETTINGS_BYTES = 2**20
+
+
+class Settings(BaseModel):
+    """A set of named values that refuses misspelt names and non-finite numbers."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    def __init__(self, /, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            raise InputError(_first_fault(error)) from None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_names(cls, values: Any) -> Any:
+        if not isinstance(values, Mapping):
+            return values
+        values = tidy_keys(values)
+        for name, value in values.items():
+            if name not in cls.model_fields:
+                raise InputError(unknown_name("setting", name, cls.model_fields))
+            if isinstance(value, bool) and cls.model_fields[name].annotation is not bool:
+                raise InputError(f"{name} cannot be {str(value).lower()}")
+        return values
+
+    def replace(self, **changes: Any) -> Self:
+        """A validated copy with some values changed."""
+        return type(self)(**{**dict(self), **changes})
+
+
+def tidy_keys(values: Mapping[str, Any]) -> dict[str, Any]:
+    tidy = {canonical(name): value for name, value in values.items()}
+    if len(tidy) < len(values):
+        raise InputError(f"a setting is given twice, in different spellings: {', '.join(values)}")
+    return tidy
+
+
+def _first_fault(error: ValidationError) -> str:
+    fault = error.errors()[0]
+    where = ".".join(map(str, fault["loc"]))
+    if fault["type"] == "value_error":
+        return str(fault["ctx"]["error"])
+    if fault["type"] == "missing":
+        return f"{where} is missing"
+    return f"{where}: {fault['msg'].lower()}, got {fault['input']!r:.60}"
+
+
+def read_document(path: Path, parse: Callable[[str], Any], max_bytes: int) -> Any:
+    """Parse a UTF-8 text file, turning every way that can fail into an InputError."""
+    try:
+        if path.stat().st_size > max_bytes:
+            raise ValueError(f"larger than the limit of {max_bytes // 2**20} MiB")
+        return parse(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except RecursionError:
+        raise InputError(f"{path}: nested too deeply") from None
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def read_toml(path: Path, build: Callable[[dict[str, Any]], Any]) -> Any:
+    return read_document(path, lambda text: build(tomllib.loads(text)), MAX_SETTINGS_BYTES)
