@@ -1,5 +1,9 @@
 """Quantities as people read them."""
 
 
+def length_text(length_m: float) -> str:
+    return f"{length_m:.3g} m" if length_m >= 0.9995 else f"{length_m * 1000:.3g} mm"
+
+
 def speed_text(speed_m_s: float) -> str:
-    return f"{speed_m_s:.3g} m/s" if speed_m_s >= 0.9995 else f"{speed_m_s * 1000:.3g} mm/s"
+    return f"{length_text(speed_m_s)}/s"

@@ -1,0 +1,1 @@
+"""What a creature is: voxel bodies and their files."""

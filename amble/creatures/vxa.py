@@ -17,9 +17,7 @@ Tree = list[tuple[str, Any]]  # (tag, text or subtree); a key that starts with @
 
 def _simulator(world: World) -> Tree:
     settled_s, stop_s = world.settle_cycles * world.period, world.total_cycles * world.period
-    time_is_up = [
-        ("mtSUB", [("a", [("mtVAR", "t")]), ("b", [("mtCONST", stop_s)])]),
-    ]
+    time_is_up = [("mtSUB", [("mtVAR", "t"), ("mtCONST", stop_s)])]
     return [
         ("Integration", [("Integrator", 0), ("DtFrac", 0.9)]),
         (

@@ -47,6 +47,17 @@ def body_status(creature: VoxelCreature) -> Status:
     return Status.OK if creature.muscles.any() else Status.NO_MUSCLE
 
 
+def require_usable(creature: VoxelCreature) -> None:
+    """For where a result with a status has no place, such as a film or an environment."""
+    faults = {
+        Status.EMPTY: "is empty",
+        Status.DISCONNECTED: "is in several pieces: voxels join only across a shared face",
+        Status.NO_MUSCLE: "has no muscle (material 3 or 4)",
+    }
+    if (status := body_status(creature)) in faults:
+        raise InputError(f"the body {faults[status]}")
+
+
 def world_for(creature: VoxelCreature, world: WorldLike | None) -> World:
     """The world that was named, else the creature's own, else the default."""
     return get_world((creature.world or "default") if world is None else world)

@@ -28,6 +28,13 @@ class Trajectory:
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}
         return Trajectory(**{name: a[frames] for name, a in arrays.items() if a is not None})
 
+    def followed_by(self, later: "Trajectory") -> "Trajectory":
+        """The centre's whole path, where `later` starts at this trajectory's last frame."""
+        return Trajectory(
+            np.concatenate([self.time_s[:-1], later.time_s]),
+            np.concatenate([self.centre_m[:-1], later.centre_m]),
+        )
+
     @property
     def distance_m(self) -> float:
         """Horizontal travel of the centre of mass, from the first frame to the last."""

@@ -1,0 +1,1 @@
+"""Trajectory to frames to video, with no display or GL."""

@@ -1,0 +1,1 @@
+"""An experiment: its settings, the evolution loop, its store and its films."""

@@ -4,9 +4,12 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 from amble.files import replacing
+from amble.render.scene import Frame
 from amble.runs.run import Run
 
 BEST, MEDIAN, AUDITED = "#1f4fb8", "#9db4dd", "#e0452f"
@@ -40,3 +43,42 @@ def save_progress(run: Run, path: Path) -> None:
     figure.legend(loc="outside lower center", ncols=3, frameon=False)
     with replacing(path) as draft:
         figure.savefig(draft)
+
+
+class GrowingChart:
+    """The same figure as pixels. It is drawn once, and uncovered from the left frame by frame."""
+
+    def __init__(self, run: Run, width: int, height: int) -> None:
+        self.width = width
+        dpi = min(height / 5.5, width / 3.5)
+        figure = Figure(figsize=((width + 0.5) / dpi, (height + 0.5) / dpi), dpi=dpi)
+        canvas = FigureCanvasAgg(figure)
+        axes = figure.add_axes((0.21, 0.22, 0.71, 0.66))
+        draw_speeds(axes, run)
+        axes.set_ylim(bottom=0)
+        axes.locator_params(axis="x", nbins=4, integer=True)
+        figure.legend(loc="lower center", bbox_to_anchor=(0.5, 0.01), frameon=False)
+        self._to_pixels, self._radius = axes.transData, 0.06 * dpi
+
+        def pixels() -> Frame:
+            canvas.draw()  # type: ignore[no-untyped-call]
+            return np.array(canvas.buffer_rgba())[..., :3].copy()  # type: ignore[no-untyped-call]
+
+        self._full = pixels()
+        for line in axes.lines:
+            line.set_visible(False)
+        self._bare = pixels()
+
+    def picture(self, evaluations: float, marked: tuple[int, float]) -> Frame:
+        """The curves as far as `evaluations`, with a dot at (evaluations, speed in m/s)."""
+        points = self._to_pixels.transform([(evaluations, 0), (marked[0], marked[1] * 1000)])
+        (edge, _), (x, y) = points
+        frame, shown = self._bare.copy(), round(edge + self._radius / 2)
+        frame[:, :shown] = self._full[:, :shown]
+        y, reach = len(frame) - y, self._radius + 1
+        spot = np.s_[max(int(y - reach), 0) : int(y + reach) + 1, int(x - reach) : int(x + reach) + 1]
+        rows, columns = np.indices(frame[spot].shape[:2])
+        away = np.hypot(rows + spot[0].start + 0.5 - y, columns + spot[1].start + 0.5 - x)
+        cover = np.clip(self._radius + 0.5 - away, 0, 1)[..., None]
+        frame[spot] = frame[spot] * (1 - cover) + 255 * np.array(to_rgb(AUDITED)) * cover
+        return frame

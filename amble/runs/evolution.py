@@ -60,11 +60,11 @@ def start_run(experiment: Experiment, folder: Path, workers: int, progress: bool
         return _complete(experiment, folder, workers, progress)
 
 
-def resume_run(folder: Path, evaluations: int | None, workers: int, progress: bool) -> Run:
+def resume_run(folder: Path, changes: dict[str, Any], workers: int, progress: bool) -> Run:
+    """Go on with the folder's experiment, with `changes` in place of its settings."""
     if not (folder / names.EXPERIMENT).is_file():
         raise InputError(f"{folder} is not a run or a comparison: it has no {names.EXPERIMENT}")
     with locked(folder):
-        changes = {} if evaluations is None else {"evaluations": evaluations}
         experiment = read_experiment(folder / names.EXPERIMENT, **changes)
         return _complete(experiment, folder, workers, progress)
 

@@ -7,10 +7,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, overload
 
+from amble.creatures.files import load
 from amble.creatures.voxel import VoxelCreature
 from amble.errors import InputError
 from amble.runs.experiment import Experiment
-from amble.runs.folder import EXPERIMENT, STORE
+from amble.runs.folder import EXPERIMENT, STORE, SUMMARY
 from amble.runs.store import Generation, Individual, open_store
 
 _PAGE = 500
@@ -89,6 +90,15 @@ class Run:
     def __repr__(self) -> str:
         return f"<Run {str(self.folder)!r}: {self.evaluations} evaluations>"
 
+    def require_champion(self) -> Champion:
+        if self.champion is None:
+            raise InputError(
+                f"{self.folder} has no champion: it found no body that could be simulated"
+                if (self.folder / SUMMARY).exists()
+                else f"{self.folder} has no champion yet: finish it with `amble resume`"
+            )
+        return self.champion
+
     @property
     def summary(self) -> dict[str, Any]:
         """What `summary.json` holds."""
@@ -121,3 +131,8 @@ def open_run(folder: str | PathLike[str]) -> Run:
     if not (folder / STORE).is_file():
         raise _not_a_run(folder)
     return Run(folder)
+
+
+def creature_at(path: str | PathLike[str]) -> VoxelCreature:
+    """The creature in a file, or the champion of a run folder."""
+    return open_run(path).require_champion().creature if Path(path).is_dir() else load(path)

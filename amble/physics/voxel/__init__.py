@@ -1,0 +1,1 @@
+"""The voxel engine: a lattice of beams, stepped with SIMD lanes."""

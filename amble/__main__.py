@@ -1,0 +1,3 @@
+from amble.cli.main import main
+
+main()

@@ -1,0 +1,35 @@
+"""The entry point: it turns errors into one line and an exit status."""
+
+import sys
+from typing import NoReturn
+
+import typer
+
+from amble.cli.commands import app
+from amble.errors import InputError
+
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+
+def _leave(status: int, message: str) -> NoReturn:
+    print("amble:", *message.split(), file=sys.stderr)
+    sys.exit(status)
+
+
+def main() -> None:
+    arguments = sys.argv[1:] or ["--help"]
+    resumable = arguments[0] in ("evolve", "resume", "compare")
+    hint = "; `amble resume` on its folder will finish it" if resumable else ""
+    try:
+        status = app(arguments, prog_name="amble", standalone_mode=False)
+    except InputError as error:
+        _leave(BAD_INPUT, str(error))
+    except typer.TyperException as error:
+        _leave(BAD_INPUT, error.format_message())
+    except OSError as error:
+        _leave(FAILED, f"{error}{hint}")
+    except (KeyboardInterrupt, typer.Abort):
+        status = INTERRUPTED
+    if status == INTERRUPTED:
+        _leave(INTERRUPTED, f"interrupted{hint}")
+    sys.exit(status)

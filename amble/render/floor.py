@@ -1,0 +1,60 @@
+"""The chequered floor, fading into haze."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from amble.compiled import inline, kernel
+from amble.render.camera import Camera
+from amble.render.shadows import Stain, darkness_at
+
+TILE_EDGES = 5
+HAZE = (240, 243, 248)
+_TILE = (214.0, 220.0, 229.0)
+_CONTRAST = np.float32(0.065)
+_SHADOW_TINT = (1.0, 0.96, 0.86)  # Shadows keep some blue from the sky.
+_HALF, _ONE, _TWO = np.float32(0.5), np.float32(1), np.float32(2)
+
+
+@inline
+def _stripes(place: np.float32, blur: np.float32) -> np.float32:
+    """A square wave of +-1 that flips at whole numbers, averaged over `blur` either side."""
+    before, after = (place - blur) * _HALF, (place + blur) * _HALF
+    rise = abs(before - np.floor(before) - _HALF) - abs(after - np.floor(after) - _HALF)
+    return np.float32(rise / blur)
+
+
+@kernel
+def draw_floor(image: NDArray[np.uint8], camera: Camera, stain: Stain) -> None:
+    """The camera does not roll, so each row of pixels is a straight line on the floor."""
+    height, width, _ = image.shape
+    (right, down, forward), eye = camera.axes, camera.eye
+    tone, dark = np.empty(width, np.float32), np.empty(width, np.float32)
+    for row in range(height):
+        lean = (row + 0.5 - height / 2) / camera.focal
+        drop = max(-forward[2] - lean * down[2], 1e-4)
+        depth = eye[2] / drop
+        pixel = depth / camera.focal
+        ahead_x, ahead_y = forward[0] + lean * down[0], forward[1] + lean * down[1]
+        step_x, step_y = right[0] * pixel, right[1] * pixel
+        x = eye[0] + depth * ahead_x + (0.5 - width / 2) * step_x
+        y = eye[1] + depth * ahead_y + (0.5 - width / 2) * step_y
+        # Half of a pixel's footprint on the floor, in tiles.
+        blur_x = np.float32(0.6 * (abs(step_x) + pixel / drop * abs(right[1])) / TILE_EDGES)
+        blur_y = np.float32(0.6 * (abs(step_y) + pixel / drop * abs(right[0])) / TILE_EDGES)
+        tile_x, tile_y = np.float32(x / TILE_EDGES % 2), np.float32(y / TILE_EDGES % 2)
+        per_x, per_y = np.float32(step_x / TILE_EDGES), np.float32(step_y / TILE_EDGES)
+        for column in range(width):
+            along = np.float32(column)
+            chequer = _stripes(tile_x + along * per_x, blur_x) * _stripes(
+                tile_y + along * per_y, blur_y
+            )
+            tone[column] = _ONE + _CONTRAST * chequer
+        for column in range(width):
+            dark[column] = darkness_at(stain, x + column * step_x, y + column * step_y)
+        clear = np.exp(-((max(depth / camera.distance - 0.9, 0) / 1.7) ** 1.5))
+        for channel in range(3):
+            base = np.float32(HAZE[channel] * (1 - clear) + 0.5)
+            gain, tint = np.float32(_TILE[channel] * clear), np.float32(_SHADOW_TINT[channel])
+            for column in range(width):
+                value = base + gain * tone[column] * (_ONE - tint * dark[column])
+                image[row, column, channel] = np.int32(value)
