@@ -13,12 +13,12 @@ from amble.compiled import inline
 from amble.physics.voxel.algebra import (
     HALF,
     ONE,
-    TWO,
     ZERO,
     Value,
     Vector,
     add,
     add_cross,
+    at_least,
     cross,
     dot,
     if_less,
@@ -62,6 +62,7 @@ class Conditions(NamedTuple):
     gravity: Vector
     static_friction: Value
     sliding_friction: Value
+    sticking_steps: Value
     spin_per_torque: Value  # Half spin gained by a unit mass from a unit of doubled torque.
     spin_drag: Value  # Global damping of spin, as a multiple of that of velocity.
 
@@ -83,7 +84,8 @@ def link_loads(
 ) -> tuple[Vector, Vector, Vector]:
     """The beam from `a` to its next neighbour `b`: force on a, and doubled torques on a and b.
 
-    The force on b is the opposite. Linear and angular momentum are conserved exactly.
+    The force on b is the opposite. As in Voxelyze, the shear's arm is half of a nominal edge
+    however long the link is, so angular momentum is conserved only to within the strain.
     """
     chord = sub(b.position, a.position)
     length = sqrt(_NO_LENGTH + chord[0] * chord[0] + chord[1] * chord[1] + chord[2] * chord[2])
@@ -127,16 +129,14 @@ def _velocity_after(voxel: Voxel, made: Substance, force: Vector, shared: Condit
     normal = made.contact_stiffness * depth * response
     lift = normal - made.contact_damping * old[2] * response
 
-    # Friction is Voxelyze's. A stuck voxel, marked by a speed of exactly zero, holds until static
-    # friction is overcome. A sliding one sticks once friction takes the last of its energy.
-    speed_squared = old[0] * old[0] + old[1] * old[1]
-    braking = normal * shared.sliding_friction / sqrt(speed_squared + _TINY)
-    x, y = free[0] - old[0] * braking, free[1] - old[1] * braking
-    grip = normal * shared.static_friction
-    work = braking * (old[0] * x + old[1] * y)
-    limit = if_less(ZERO, speed_squared, work + work, grip * grip)
-    slides = if_less(x * x + y * y, limit, ZERO, ONE)
-    return x * slides, y * slides, free[2] + lift
+    # A voxel sticks if static friction could halt it within `sticking_steps`; else it slides.
+    steps = shared.sticking_steps
+    x, y = old[0] + (free[0] - old[0]) * steps, old[1] + (free[1] - old[1]) * steps
+    grip = normal * shared.static_friction * steps
+    speed = sqrt(_TINY + free[0] * free[0] + free[1] * free[1])
+    sliding = at_least(ONE - normal * shared.sliding_friction / speed, ZERO)
+    kept = if_less(x * x + y * y, grip * grip, ZERO, sliding)
+    return free[0] * kept, free[1] * kept, free[2] + lift
 
 
 @inline
