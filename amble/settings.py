@@ -1,7 +1,7 @@
 """Validated, immutable settings, and the text files that hold them."""
 
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -41,10 +41,13 @@ class Settings(BaseModel):
         return type(self)(**{**dict(self), **changes})
 
 
-def tidy_keys(values: Mapping[str, Any]) -> dict[str, Any]:
-    tidy = {canonical(name): value for name, value in values.items()}
-    if len(tidy) < len(values):
-        raise InputError(f"a setting is given twice, in different spellings: {', '.join(values)}")
+def tidy_keys(values: Mapping[str, Any] | Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """The same values under their canonical names, none of which may repeat."""
+    tidy = {}
+    for name, value in values.items() if isinstance(values, Mapping) else values:
+        if canonical(name) in tidy:
+            raise InputError(f"{canonical(name)!r} is given twice")
+        tidy[canonical(name)] = value
     return tidy
 
 

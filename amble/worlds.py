@@ -17,20 +17,20 @@ MAX_CYCLES = 10_000
 class World(Settings):
     """The defaults are the `default` world. docs/worlds.md describes each value."""
 
-    voxel_size: float = Field(0.001, ge=1e-9, le=1e3)
-    soft_modulus: float = Field(1e7, ge=1e-3, le=1e15)
-    hard_modulus: float = Field(5e7, ge=1e-3, le=1e15)
-    density: float = Field(1e6, ge=1e-3, le=1e15)
-    gravity: float = Field(9.81, ge=0)
-    global_damping: float = Field(0.01, ge=0, le=1)
-    static_friction: float = Field(1.0, ge=0, le=1000)
-    sliding_friction: float = Field(0.5, ge=0, le=1000)
+    voxel_size: float = Field(default=0.001, ge=1e-9, le=1e3)
+    soft_modulus: float = Field(default=1e7, ge=1e-3, le=1e15)
+    hard_modulus: float = Field(default=5e7, ge=1e-3, le=1e15)
+    density: float = Field(default=1e6, ge=1e-3, le=1e15)
+    gravity: float = Field(default=9.81, ge=0)
+    global_damping: float = Field(default=0.01, ge=0, le=1)
+    static_friction: float = Field(default=1.0, ge=0, le=1000)
+    sliding_friction: float = Field(default=0.5, ge=0, le=1000)
     self_collision: bool = True
-    period: float = Field(0.025, ge=1e-9, le=1e6)
-    amplitude: float = Field(0.14, ge=0, le=MAX_AMPLITUDE)
-    settle_cycles: int = Field(2, ge=0, le=MAX_CYCLES)
-    warmup_cycles: int = Field(10, ge=0, le=MAX_CYCLES)
-    cycles: int = Field(20, ge=1, le=MAX_CYCLES)
+    period: float = Field(default=0.025, ge=1e-9, le=1e6)
+    amplitude: float = Field(default=0.14, ge=0, le=MAX_AMPLITUDE)
+    settle_cycles: int = Field(default=2, ge=0, le=MAX_CYCLES)
+    warmup_cycles: int = Field(default=10, ge=0, le=MAX_CYCLES)
+    cycles: int = Field(default=20, ge=1, le=MAX_CYCLES)
 
     @property
     def unscored_cycles(self) -> int:

@@ -1,6 +1,6 @@
 """Audited speed of one encoding under several settings: how its defaults are chosen.
 
-    python benchmarks/tuning.py direct runs/tuning mutation_rate=0.003 mutation_rate=0.03,fill=0.8
+    python -m benchmarks.tuning direct runs/tuning mutation_rate=0.003 mutation_rate=0.03,fill=0.8
 
 Each setting is a list of encoding or search options. Finished runs are reused.
 """
@@ -49,7 +49,9 @@ def main() -> None:
             for seed in range(FIRST_SEED, FIRST_SEED + given.runs)
         ]
         each = " ".join(f"{speed:.2f}" for speed in speeds)
-        print(f"{setting}: median {statistics.median(speeds):.2f} edges a cycle ({each})", flush=True)
+        print(
+            f"{setting}: median {statistics.median(speeds):.2f} edges a cycle ({each})", flush=True
+        )
 
 
 if __name__ == "__main__":

@@ -110,7 +110,9 @@ def resume(
         if evaluations is not None:
             budget = Experiment(**plan.shared).evaluations
             if Experiment(evaluations=evaluations).evaluations < budget:
-                raise InputError(f"{folder} gives each run {budget} evaluations; that cannot shrink")
+                raise InputError(
+                    f"{folder} gives each run {budget} evaluations; that cannot shrink"
+                )
             plan = plan.replace(shared={**plan.shared, "evaluations": evaluations})
         return _complete(plan, folder, workers, progress)
 

@@ -111,7 +111,9 @@ def simulate(
     results = amble.evaluate(creatures, task or "walk", world, workers, precise=not quick)
     for path, result in zip(files, results, strict=True):
         scores = {key: value for key, value in vars(result).items() if key != "trajectory"}
-        print(json.dumps({"file": str(path), **scores}) if as_json else printing.trial(path, result))
+        print(
+            json.dumps({"file": str(path), **scores}) if as_json else printing.trial(path, result)
+        )
 
 
 @app.command()
@@ -135,7 +137,7 @@ def render(
     workers: Workers = None,
 ) -> None:
     """Film a creature, or a run's evolution."""
-    name = source.resolve().stem + ("-evolution" if evolution else "")
+    name = (source.resolve().stem or "film") + ("-evolution" if evolution else "")
     options = _given(world=world, width=width, height=height, slowdown=slowdown, cycles=cycles)
     out = out or unused_path(Path(f"{name}.mp4"))
     print(amble.film(source, out, evolution=evolution, workers=workers, **options))

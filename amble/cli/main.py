@@ -1,5 +1,6 @@
 """The entry point: it turns errors into one line and an exit status."""
 
+import os
 import sys
 from typing import NoReturn
 
@@ -31,5 +32,6 @@ def main() -> None:
     except (KeyboardInterrupt, typer.Abort):
         status = INTERRUPTED
     if status == INTERRUPTED:
-        _leave(INTERRUPTED, f"interrupted{hint}")
+        print(f"amble: interrupted{hint}", file=sys.stderr, flush=True)
+        os._exit(INTERRUPTED)  # Files are closed by now; do not wait for trials in other threads.
     sys.exit(status)

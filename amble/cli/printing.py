@@ -65,7 +65,7 @@ def choices(as_json: bool) -> None:
     from amble.search import SEARCHES
     from amble.worlds import WORLDS
 
-    listing = {
+    listing: dict[str, dict[str, str | None]] = {
         "encodings": {
             name: f"{kind.__doc__} Searches: {', '.join(searches_for(name))} "
             f"(default {kind.default_search})."

@@ -3,15 +3,15 @@
 import json
 from os import PathLike
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 
-from amble.creatures.voxel import PROPERTY_RANGES, VoxelCreature
+from amble.creatures.voxel import PROPERTY_RANGES, Body, VoxelCreature, as_creature
 from amble.errors import InputError, canonical, unknown_name
 from amble.files import write_text
 from amble.settings import read_document, tidy_keys
-from amble.worlds import get_world
 
 FORMAT, VERSION = "amble-voxel-creature", 1
 MAX_FILE_BYTES = 64 * 2**20
@@ -28,10 +28,9 @@ def to_json(creature: VoxelCreature) -> str:
 
 
 def from_json(text: str) -> VoxelCreature:
-    document = json.loads(text)
-    if not isinstance(document, dict) or "materials" not in map(canonical, document):
+    document = json.loads(text, object_pairs_hook=tidy_keys)
+    if not isinstance(document, dict) or "materials" not in document:
         raise InputError('not a creature: expected a JSON object with "materials"')
-    document = tidy_keys(document)
     written_as = canonical(document.pop("format", FORMAT)), document.pop("version", VERSION)
     if written_as != (FORMAT, VERSION):
         raise InputError(
@@ -44,7 +43,7 @@ def from_json(text: str) -> VoxelCreature:
     world = document.pop("world", None)
     if isinstance(world, str):  # A name only: a shared file must not make us read another.
         world = {"base": world}
-    return VoxelCreature(**document, world=None if world is None else get_world(world))
+    return VoxelCreature(**document, world=world)
 
 
 def load(path: str | PathLike[str]) -> VoxelCreature:
@@ -59,12 +58,12 @@ def load(path: str | PathLike[str]) -> VoxelCreature:
         raise InputError(f"{path}: creatures are read from .json and .npy files only")
     try:
         return VoxelCreature(np.lib.format.open_memmap(path, mode="r"))
-    except (ValueError, OSError) as error:
+    except (ValueError, OSError, TokenError) as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def save(creature: VoxelCreature, path: str | PathLike[str]) -> None:
+def save(creature: Body, path: str | PathLike[str]) -> None:
     """Write a creature, with its properties and its world, as JSON."""
     if Path(path).suffix.lower() != ".json":
         raise InputError(f"{path}: a creature is saved as .json")
-    write_text(Path(path), to_json(creature))
+    write_text(Path(path), to_json(as_creature(creature)))

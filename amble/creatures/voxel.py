@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 
 from amble.errors import InputError
-from amble.worlds import MAX_AMPLITUDE, World
+from amble.worlds import MAX_AMPLITUDE, World, WorldLike, get_world
 
 MAX_SIDE = 64
 PROPERTY_RANGES = {
@@ -59,18 +59,19 @@ class VoxelCreature:
         density: ArrayLike | None = None,
         phase: ArrayLike | None = None,
         amplitude: ArrayLike | None = None,
-        world: World | None = None,
+        world: WorldLike | None = None,
     ) -> None:
         body = _checked_materials(materials)
         given = zip(PROPERTY_RANGES, (stiffness, density, phase, amplitude), strict=True)
         properties = {
             name: _checked_property(name, value, body) for name, value in given if value is not None
         }
-        vars(self).update(materials=body, properties=properties, world=world)
+        own_world = None if world is None else get_world(world)
+        vars(self).update(materials=body, properties=properties, world=own_world)
 
     @property
     def filled(self) -> NDArray[np.bool_]:
-        return self.materials != Material.EMPTY
+        return self.materials > Material.EMPTY
 
     @property
     def muscles(self) -> NDArray[np.bool_]:

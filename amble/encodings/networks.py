@@ -3,7 +3,7 @@
 import json
 import random
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from graphlib import TopologicalSorter
 from types import SimpleNamespace
@@ -19,7 +19,7 @@ from amble.encodings.base import Encoding
 from amble.settings import Settings
 
 # As in the code of Cheney et al. neat-python's own functions scale their inputs.
-FUNCTIONS = {
+FUNCTIONS: dict[str, Callable[[Any], Any]] = {
     "sigmoid": lambda x: np.tanh(x / 2),
     "sine": np.sin,
     "gaussian": lambda x: np.exp(-x * x),
@@ -34,13 +34,13 @@ _global_random = threading.Lock()
 class NetworkOptions(Settings):
     """Each rate is a chance: per child for structure, per link or node for the rest."""
 
-    add_node_rate: float = Field(0.2, ge=0, le=1)
-    add_link_rate: float = Field(0.3, ge=0, le=1)
-    remove_node_rate: float = Field(0.03, ge=0, le=1)
-    remove_link_rate: float = Field(0.05, ge=0, le=1)
-    function_rate: float = Field(0.03, ge=0, le=1)
-    weight_rate: float = Field(0.3, ge=0, le=1)
-    weight_step: float = Field(0.4, ge=0, le=2 * MAX_WEIGHT)  # A standard deviation.
+    add_node_rate: float = Field(default=0.2, ge=0, le=1)
+    add_link_rate: float = Field(default=0.3, ge=0, le=1)
+    remove_node_rate: float = Field(default=0.03, ge=0, le=1)
+    remove_link_rate: float = Field(default=0.05, ge=0, le=1)
+    function_rate: float = Field(default=0.03, ge=0, le=1)
+    weight_rate: float = Field(default=0.3, ge=0, le=1)
+    weight_step: float = Field(default=0.4, ge=0, le=2 * MAX_WEIGHT)  # A standard deviation.
 
 
 @contextmanager
@@ -66,7 +66,7 @@ class Innovations:
 
 
 class Network(DefaultGenome):  # type: ignore[misc]
-    def configure_crossover(self, genome1: "Network", genome2: "Network", config: Any) -> None:
+    def configure_crossover(self, genome1: Any, genome2: Any, config: Any) -> None:
         # The child has the links of one parent, so the slow search for cycles can find none.
         super().configure_crossover(genome1, genome2, SimpleNamespace(feed_forward=False))
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from amble.creatures.voxel import VoxelCreature
-from amble.envs.evaluation import Status, body_status, start
+from amble.creatures.voxel import Body, as_creature
+from amble.envs.evaluation import Status, body_status, start, world_for
 from amble.physics.voxel.episode import TICKS_PER_CYCLE
-from amble.worlds import World
+from amble.worlds import WorldLike
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,10 @@ class Audit:
     audited_speed_m_s: float = 0.0
 
 
-def audit(creature: VoxelCreature, world: World) -> Audit:
+def audit(body: Body, world: WorldLike | None = None) -> Audit:
+    """Run the trial on the precise setting, then two more scored spans that no search has seen."""
+    creature = as_creature(body)
+    world = world_for(creature, world)
     status = body_status(creature)
     if status != Status.OK:
         return Audit(status)

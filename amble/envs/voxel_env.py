@@ -53,7 +53,9 @@ class VoxelEnv(gymnasium.Env[Floats, Floats]):
         render_mode: str | None = None,
     ) -> None:
         if render_mode not in (None, *self.metadata["render_modes"]):
-            raise InputError(unknown_name("render mode", render_mode, self.metadata["render_modes"]))
+            raise InputError(
+                unknown_name("render mode", render_mode, self.metadata["render_modes"])
+            )
         self.creature = as_creature(default_body() if body is None else body)
         require_usable(self.creature)
         self.task = look_up("task", task, TASKS)
@@ -107,7 +109,10 @@ class VoxelEnv(gymnasium.Env[Floats, Floats]):
     def _advance(self, ticks: int) -> None:
         self._latest = self._simulation.advance(ticks, record=True)
         tick = self._simulation.tick
-        self._time_s[tick], self._centre_m[tick] = self._latest.time_s[-1], self._latest.centre_m[-1]
+        self._time_s[tick], self._centre_m[tick] = (
+            self._latest.time_s[-1],
+            self._latest.centre_m[-1],
+        )
         so_far = slice(self._scored_from, tick + 1)
         self._scored = Trajectory(self._time_s[so_far], self._centre_m[so_far])
 

@@ -42,8 +42,12 @@ def draw(skin: Skin, vertices: Floats, camera: Camera, width: int, height: int) 
     image = np.empty((height, width, 3), np.uint8)
     draw_floor(image, camera, floor_stain(vertices, skin.quads, camera.sun_axes[2]))
     pixels = camera.project(vertices, width, height)
-    left, top = np.clip(np.floor(pixels[:, :2].min(axis=0)), 0, (width, height)).astype(int).tolist()
-    right, low = np.clip(np.ceil(pixels[:, :2].max(axis=0)), 0, (width, height)).astype(int).tolist()
+    left, top = (
+        np.clip(np.floor(pixels[:, :2].min(axis=0)), 0, (width, height)).astype(int).tolist()
+    )
+    right, low = (
+        np.clip(np.ceil(pixels[:, :2].max(axis=0)), 0, (width, height)).astype(int).tolist()
+    )
     points = (pixels - [left, top, 0]) * [SAMPLES, SAMPLES, 1]
     _, seen = rasterise(points, skin.quads, (right - left) * SAMPLES, (low - top) * SAMPLES)
     sun = sun_view(vertices, skin.quads, camera.sun_axes)

@@ -59,15 +59,18 @@ def _shade(faces: Faces, sun: SunView, number: int, x: float, y: float) -> tuple
     # The quad's own coordinates are 1 - at_a, and the weight of its corner 2.
     pixel = SAMPLES * abs(per_area) * 0.8
     side = (abs(cx) + abs(cy), at_b) if half else (abs(bx) + abs(by), at_c)
-    seam = max(
-        _seam(at_a, pixel * (abs(bx - cx) + abs(by - cy))), _seam(side[1], pixel * side[0])
-    )
+    seam = max(_seam(at_a, pixel * (abs(bx - cx) + abs(by - cy))), _seam(side[1], pixel * side[0]))
     return (light + lit * faces.direct[quad]) * (1 - _SEAM_SHADE * seam), lit * faces.gloss[quad]
 
 
 @kernel
 def draw_faces(
-    image: NDArray[np.uint8], left: int, top: int, seen: NDArray[np.int32], faces: Faces, sun: SunView
+    image: NDArray[np.uint8],
+    left: int,
+    top: int,
+    seen: NDArray[np.int32],
+    faces: Faces,
+    sun: SunView,
 ) -> None:
     """Blend the triangles in `seen` over the part of `image` that starts at `left`, `top`."""
     for row in range(seen.shape[0] // SAMPLES):

@@ -42,7 +42,7 @@ def sun_view(vertices: Floats, quads: NDArray[np.int64], sun_axes: Floats) -> Su
     return SunView(rasterise(points, quads, _DEPTH_CELLS, _DEPTH_CELLS)[0], points)
 
 
-def _blur(image: Map, cells: float) -> Map:
+def _blur(image: NDArray[np.floating], cells: float) -> Map:
     width = 2 * round(cells / 2) + 1
     return np.asarray(uniform_filter(uniform_filter(image, width), width))
 
@@ -68,7 +68,9 @@ def darkness_at(stain: Stain, x: float, y: float) -> float:
         return 0.0
     column, row, dark = int(u), int(v), stain.darkness
     upper = dark[row, column] + (u - column) * (dark[row, column + 1] - dark[row, column])
-    lower = dark[row + 1, column] + (u - column) * (dark[row + 1, column + 1] - dark[row + 1, column])
+    lower = dark[row + 1, column] + (u - column) * (
+        dark[row + 1, column + 1] - dark[row + 1, column]
+    )
     return float(upper + (v - row) * (lower - upper))
 
 

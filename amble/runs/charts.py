@@ -1,6 +1,7 @@
 """A run's speed against evaluations, as a figure."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -22,7 +23,11 @@ def draw_speeds(axes: Axes, run: Run) -> None:
     best = np.array([row.best_speed_m_s for row in run.history], dtype=float) * 1000
     edges = np.array([row.median_fitness for row in run.history], dtype=float)
     median = edges * world.voxel_size / (world.cycles * world.period) * 1000
-    dots = {"marker": "o", "markersize": 4 if len(evaluations) < 15 else 0, "clip_on": False}
+    dots: dict[str, Any] = {
+        "marker": "o",
+        "markersize": 4 if len(evaluations) < 15 else 0,
+        "clip_on": False,
+    }
     axes.plot(evaluations, median, color=MEDIAN, label="generation's median", **dots)
     axes.step(evaluations, best, where="post", color=BEST, lw=2.5, label="best so far", **dots)
     axes.set(xlabel="evaluations", ylabel="speed (mm/s)", xlim=(0, run.evaluations))
@@ -76,7 +81,9 @@ class GrowingChart:
         frame, shown = self._bare.copy(), round(edge + self._radius / 2)
         frame[:, :shown] = self._full[:, :shown]
         y, reach = len(frame) - y, self._radius + 1
-        spot = np.s_[max(int(y - reach), 0) : int(y + reach) + 1, int(x - reach) : int(x + reach) + 1]
+        spot = np.s_[
+            max(int(y - reach), 0) : int(y + reach) + 1, int(x - reach) : int(x + reach) + 1
+        ]
         rows, columns = np.indices(frame[spot].shape[:2])
         away = np.hypot(rows + spot[0].start + 0.5 - y, columns + spot[1].start + 0.5 - x)
         cover = np.clip(self._radius + 0.5 - away, 0, 1)[..., None]

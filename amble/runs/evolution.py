@@ -95,7 +95,9 @@ def _complete(experiment: Experiment, folder: Path, workers: int, progress: bool
     report = say if progress else lambda text: None
     with open_store(folder / names.STORE) as store:
         _adopt(experiment, folder, store)
-        if (folder / names.SUMMARY).exists() and store.latest().evaluations == experiment.evaluations:
+        if (
+            folder / names.SUMMARY
+        ).exists() and store.latest().evaluations == experiment.evaluations:
             return open_run(folder)
         report(f"Evolving {experiment.encoding} by {experiment.search} in {folder}")
         _search(experiment, folder, store, workers, progress)
@@ -107,7 +109,9 @@ def _complete(experiment: Experiment, folder: Path, workers: int, progress: bool
     return run
 
 
-def _search(experiment: Experiment, folder: Path, store: Store, workers: int, progress: bool) -> None:
+def _search(
+    experiment: Experiment, folder: Path, store: Store, workers: int, progress: bool
+) -> None:
     history, last = folder / names.HISTORY, store.latest()
     write_history(history, store.history())
     rows = generations(experiment, store, workers)
@@ -126,7 +130,7 @@ def _choose_champion(experiment: Experiment, store: Store, workers: int) -> None
     audits = store.audits()
     due = [id_ for id_ in candidates if id_ not in audits]
     creatures = [store.individual(id_).creature for id_ in due]
-    outcomes = thread_map(lambda creature: audit(creature, experiment.world), creatures, workers)
+    outcomes = thread_map(audit, creatures, workers)
     audits |= zip(due, outcomes, strict=True)
     sound = [id_ for id_ in candidates if audits[id_].status == Status.OK]
     best = max(sound, key=lambda id_: audits[id_].audited_speed_m_s, default=None)
@@ -140,11 +144,11 @@ def _write_results(run: Run, workers: int) -> None:
 
     folder = run.folder
     save_progress(run, folder / names.PROGRESS)
-    (folder / names.CHAMPION_VIDEO).unlink(missing_ok=True)  # Of an earlier, smaller budget.
     if run.champion is not None:
         creature = run.champion.creature
         save(creature, folder / names.CHAMPION)
         write_text(folder / names.CHAMPION_VXA, to_vxa(creature.materials, run.experiment.world))
-        if run.experiment.video:
-            film(run, folder / names.CHAMPION_VIDEO, workers=workers)
+        video = folder / names.CHAMPION_VIDEO
+        if run.experiment.video or video.exists():  # One that exists may show an earlier champion.
+            film(run, video, workers=workers)
     write_text(folder / names.SUMMARY, json.dumps(run.summary, indent=2) + "\n")

@@ -26,9 +26,9 @@ class Experiment(Settings):
     encoding: str = "cppn"
     search: str = ""  # The encoding's own, unless named.
     task: str = "walk"
-    size: int = Field(10, ge=2, le=MAX_SIDE)
-    evaluations: int = Field(3000, ge=1, le=MAX_EVALUATIONS)
-    seed: int = Field(1, ge=0, lt=2**63)
+    size: int = Field(default=10, ge=2, le=MAX_SIDE)
+    evaluations: int = Field(default=3000, ge=1, le=MAX_EVALUATIONS)
+    seed: int = Field(default=1, ge=0, lt=2**63)
     video: bool = True
     world: World = World()
     encoding_options: dict[str, Any] = Field(default_factory=dict)

@@ -86,7 +86,9 @@ def _successive_champions(run: Run) -> list[Individual]:
     ids, fitness = list(records), np.array(list(records.values()))
     goals = np.linspace(fitness[0], fitness[-1], _MOST_CHAMPIONS)
     nearest = np.unique(np.abs(fitness[:, None] - goals).argmin(axis=0))
-    return [run.individuals[ids[i]] for i in (range(len(ids)) if len(ids) <= len(goals) else nearest)]
+    return [
+        run.individuals[ids[i]] for i in (range(len(ids)) if len(ids) <= len(goals) else nearest)
+    ]
 
 
 def _evolution_shots(
@@ -104,7 +106,9 @@ def _evolution_shots(
         return np.hstack([take.frame(progress), curve])
 
     for champion, end in zip(champions, ends, strict=True):
-        title = f"Generation {champion.generation}"
+        title, last = f"Generation {champion.generation}", run.history[-1].generation
+        if champion is champions[-1] and champion.generation < last:
+            title = f"Generations {champion.generation} to {last}"
         take = _take(champion.creature, run.experiment.world, title, stage, precise=False)
         yield partial(frame, take, champion, end)
 

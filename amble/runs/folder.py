@@ -34,7 +34,7 @@ def _check_vacant(folder: Path) -> None:
     names = {path.name for path in folder.iterdir() if not path.name.startswith(DRAFT_PREFIX)}
     if names & {EXPERIMENT, COMPARISON} and names - {EXPERIMENT, COMPARISON}:
         raise InputError(
-            f"{folder} already holds a run: continue it with `amble resume`, or choose another folder"
+            f"{folder} already holds a run: use `amble resume`, or choose another folder"
         )
     if names - {_LOCK}:
         raise InputError(f"{folder} is not empty: choose a new or empty folder")

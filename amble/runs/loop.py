@@ -55,7 +55,9 @@ def _score(
     fresh = evaluate([new[digest] for digest in order], experiment.task, experiment.world, workers)
     results |= zip(order, fresh, strict=True)
     births = [
-        Birth(first_id + i, parents, search.encoding.to_bytes(genome), digest, text, results[digest])
+        Birth(
+            first_id + i, parents, search.encoding.to_bytes(genome), digest, text, results[digest]
+        )
         for i, ((genome, parents), digest, text) in enumerate(
             zip(proposals, digests, texts, strict=True)
         )
@@ -93,13 +95,17 @@ def generations(experiment: Experiment, store: Store, workers: int) -> Iterator[
     while spent.evaluations < experiment.evaluations:
         asked = search.ask(np.random.default_rng([previous.generation + 1, experiment.seed]))
         allowed = asked[: experiment.evaluations - previous.evaluations]
-        births, simulated = _score(allowed, previous.evaluations, search, experiment, store, workers)
+        births, simulated = _score(
+            allowed, previous.evaluations, search, experiment, store, workers
+        )
         row = _summarise(previous, births)
         facts = {}
         if len(allowed) == len(asked):
             search.tell(
                 [
-                    Scored(b.id, genome, b.result.fitness if b.result.status == Status.OK else FAILED)
+                    Scored(
+                        b.id, genome, b.result.fitness if b.result.status == Status.OK else FAILED
+                    )
                     for b, (genome, _) in zip(births, asked, strict=True)
                 ]
             )

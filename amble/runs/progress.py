@@ -28,7 +28,9 @@ def say(text: str) -> None:
     Console(stderr=True).print(text, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
-def with_progress(rows: Iterable[Generation], start: Generation, total: int) -> Iterator[Generation]:
+def with_progress(
+    rows: Iterable[Generation], start: Generation, total: int
+) -> Iterator[Generation]:
     console = Console(stderr=True)
     live = console.is_terminal or console.is_jupyter
     columns = BarColumn(bar_width=None), TextColumn("{task.description}")

@@ -83,7 +83,7 @@ class Run:
                     best.speed_m_s,
                     audit.speed_m_s,
                     audit.audited_speed_m_s,
-                    best.creature.in_world(self.experiment.world),
+                    best.creature,
                 )
         self.individuals = Individuals((folder / STORE).resolve(), self.evaluations)
 
@@ -105,7 +105,9 @@ class Run:
         last = self.history[-1] if self.history else Generation()
         champion = None
         if self.champion is not None:
-            champion = {key: value for key, value in vars(self.champion).items() if key != "creature"}
+            champion = {
+                key: value for key, value in vars(self.champion).items() if key != "creature"
+            }
             speed = self.champion.audited_speed_m_s
             champion["audited_edges_per_cycle"] = self.experiment.world.edges_per_cycle(speed)
         return {

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from amble.creatures.voxel import VoxelCreature
 from amble.envs.audit import Audit
 from amble.envs.evaluation import Result, Status
 from amble.errors import InputError
+from amble.worlds import World
 
 FORMAT_VERSION = 1
 _MAX_INFLATED_BYTES = 64 * 2**20
@@ -42,6 +44,7 @@ _SCHEMA = (
 class Individual:
     """One evaluation. Ids count from 0, and the scores are those that the search saw."""
 
+    world: World = field(repr=False)
     id: int
     generation: int
     parents: tuple[int, ...]
@@ -59,7 +62,7 @@ class Individual:
 
     @property
     def creature(self) -> VoxelCreature:
-        return from_json(_inflate(self._creature).decode())
+        return from_json(_inflate(self._creature).decode()).in_world(self.world)
 
 
 class Birth(NamedTuple):
@@ -115,6 +118,10 @@ class Store:
         row = self._db.execute("SELECT json FROM facts WHERE name = ?", (name,)).fetchone()
         return None if row is None else json.loads(row[0])
 
+    @cached_property
+    def _world(self) -> World:
+        return World(**self.fact("experiment")["world"])
+
     def set_facts(self, **facts: Any) -> None:
         with self._db:
             self._set_facts(facts)
@@ -163,8 +170,8 @@ class Store:
             (first, first + count),
         ).fetchall()
         return [
-            Individual(id_, generation, tuple(json.loads(parents)), Status(status), *rest)
-            for id_, generation, parents, status, *rest in rows
+            Individual(self._world, id_, born, tuple(json.loads(parents)), Status(status), *rest)
+            for id_, born, parents, status, *rest in rows
         ]
 
     def individual(self, id_: int) -> Individual:

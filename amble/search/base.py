@@ -26,7 +26,7 @@ class Scored(NamedTuple):
 
 
 class SearchOptions(Settings):
-    population: int = Field(30, ge=2, le=10_000)
+    population: int = Field(default=30, ge=2, le=10_000)
 
 
 Options = TypeVar("Options", bound=SearchOptions)

@@ -9,9 +9,11 @@ from amble.search.base import Proposal, Scored, Search, SearchOptions, viable
 
 
 class GeneticOptions(SearchOptions):
-    tournament: int = Field(4, ge=1, le=10_000)
-    elites: int = Field(5, ge=0, le=10_000)  # They stay beside the children, and are not retried.
-    crossover_rate: float = Field(0.5, ge=0, le=1)
+    tournament: int = Field(default=4, ge=1, le=10_000)
+    elites: int = Field(
+        default=5, ge=0, le=10_000
+    )  # They stay beside the children, and are not retried.
+    crossover_rate: float = Field(default=0.5, ge=0, le=1)
 
 
 class GeneticAlgorithm(Search[GeneticOptions]):

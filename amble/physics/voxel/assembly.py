@@ -34,10 +34,11 @@ class Accuracy:
     step: float
     min_steps_per_cycle: int  # In soft worlds this, and not the stiffness, sets the step.
     inertia: float  # A voxel's, as a multiple of the true one.
+    shallow_bends: bool
 
 
-QUICK = Accuracy(step=0.36, min_steps_per_cycle=320, inertia=1.25)
-PRECISE = Accuracy(step=_FINE_STEP, min_steps_per_cycle=448, inertia=1.0)
+QUICK = Accuracy(step=0.36, min_steps_per_cycle=320, inertia=1.25, shallow_bends=False)
+PRECISE = Accuracy(step=_FINE_STEP, min_steps_per_cycle=448, inertia=1.0, shallow_bends=True)
 
 
 def _tightest_strides(cells: Indices) -> Strides:
@@ -125,12 +126,15 @@ def assemble(
     table[at.PHASE_SIN, columns] = np.sin(2 * np.pi * given["phase"])
 
     single = np.float32
+    # One edge a step is a blow-up already, and more may not fit in float32.
+    fall = min(world.gravity * dt**2 / world.voxel_size, 1)
     conditions = Conditions(
-        gravity=(single(0), single(0), single(-world.gravity * dt**2 / world.voxel_size)),
+        gravity=(single(0), single(0), single(-fall)),
         static_friction=single(world.static_friction),
         sliding_friction=single(world.sliding_friction),
         sticking_steps=single(max(1, _STICKING_TIME / (fastest * dt))),
         spin_per_torque=single(6 / accuracy.inertia / 4),
+        shallow_bends=accuracy.shallow_bends,
         spin_drag=single(math.sqrt(6) / accuracy.inertia),
     )
     return lattice, conditions, steps

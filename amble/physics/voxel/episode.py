@@ -19,6 +19,7 @@ TICKS_PER_CYCLE = 16
 _MAX_STEPS_PER_SEARCH = 32
 _MAX_SPEED = 0.5  # Edges a step. Sound is slower, so only a blow-up gets here.
 _MAX_STRETCH = 5.0  # Edges between linked voxels.
+_MAX_DEPTH = 2.0  # Edges under the floor.
 _ALL_LANES = (1 << WIDTH) - 1
 FRAME_FIELDS = 8  # Position, orientation quaternion and radius.
 
@@ -66,12 +67,13 @@ def _aim_muscles(lattice: Lattice, active_ticks: int, steps: int) -> None:
 
 @inline
 def _is_sound(lattice: Lattice) -> bool:
-    """Whether speeds and link lengths are possible ones. NaN is not."""
+    """Whether speeds, heights and link lengths are possible ones. NaN is not."""
     table, sound = lattice.table, True
     for block in range(len(lattice.blocks)):
         column = lattice.blocks[block]
         here, velocity = load3(table, at.POSITION, column), load3(table, at.VELOCITY, column)
         sound &= less_bits(dot(velocity, velocity), _MAX_SPEED**2) == _ALL_LANES
+        sound &= less_bits(-_MAX_DEPTH, here[2]) == _ALL_LANES
         for axis in range(3):
             chord = sub(load3(table, at.POSITION, column + lattice.strides[axis]), here)
             linked = less_bits(0, load(table, at.LINK_STIFFNESS + axis, column))
@@ -93,7 +95,9 @@ def _note(lattice: Lattice, record: Record, row: int) -> None:
         record.centres[row, axis] = centre[axis] + record.origin[axis]
     for i in range(len(columns) if len(record.frames) else 0):
         for axis in range(3):
-            record.frames[row, i, axis] = table[at.POSITION + axis, columns[i]] + record.origin[axis]
+            record.frames[row, i, axis] = (
+                table[at.POSITION + axis, columns[i]] + record.origin[axis]
+            )
         for part in range(5):  # The quaternion's rows and the radius are consecutive.
             record.frames[row, i, 3 + part] = table[at.TURN_W + part, columns[i]]
     for axis in range(2):  # Stay near zero, where float32 is finest.
@@ -114,7 +118,12 @@ def run_ticks(
     first: int,
 ) -> int:
     """Fill `record`, starting at tick `first`. Return the ticks done: fewer after a blow-up."""
-    table, blocks, pairs, steps = lattice.table, lattice.blocks, surface.pairs, timing.steps_per_tick
+    table, blocks, pairs, steps = (
+        lattice.table,
+        lattice.blocks,
+        surface.pairs,
+        timing.steps_per_tick,
+    )
     searches = -(-steps // _MAX_STEPS_PER_SEARCH)
     _note(lattice, record, 0)
     for done in range(len(record.centres) - 1):

@@ -30,6 +30,7 @@ from amble.physics.voxel.algebra import (
 ENVELOPE = np.float32(1.25)  # Radius of the self-collision sphere, in half edges.
 _BEND_STIFFNESS = np.float32(1 / 3)
 _BEND_DAMPING = np.float32(1 / 6)
+_SHALLOW_SQUARED = np.float32(0.0075)  # Of twice Voxelyze's limit of about 0.043 radians.
 _THREE_HALVES = np.float32(1.5)
 _TINY = np.float32(1e-30)
 _NO_LENGTH = np.float32(1e-12)
@@ -64,6 +65,7 @@ class Conditions(NamedTuple):
     sliding_friction: Value
     sticking_steps: Value
     spin_per_torque: Value  # Half spin gained by a unit mass from a unit of doubled torque.
+    shallow_bends: bool  # Whether links follow Voxelyze's rule for small angles.
     spin_drag: Value  # Global damping of spin, as a multiple of that of velocity.
 
 
@@ -79,8 +81,27 @@ def _mean_axis(a: Voxel, b: Voxel, axis: int) -> Vector:
 
 
 @inline
+def _shallow_bend(end: Voxel, along: Vector, axis: int) -> Vector:
+    """Twice the angle from one end's own axis to the chord, or zero unless that is shallow."""
+    own = _mean_axis(end, end, axis)
+    across = sub(scale(along, dot(along, own)), own)
+    return scale(across, if_less(dot(across, across), _SHALLOW_SQUARED, ONE, ZERO))
+
+
+@inline
+def _shallow_bends(a: Voxel, b: Voxel, along: Vector, axis: int) -> Vector:
+    """Voxelyze treats a nearly straight link as linear, in the frame of its first voxel.
+
+    Sideways links take the mean of both frames here, so that mirrored bodies stay mirrored.
+    """
+    if axis == 2:
+        return _shallow_bend(a, along, axis)
+    return scale(add(_shallow_bend(a, along, axis), _shallow_bend(b, along, axis)), HALF)
+
+
+@inline
 def link_loads(
-    a: Voxel, b: Voxel, axis: int, stiffness: Value, damping: Value
+    a: Voxel, b: Voxel, axis: int, stiffness: Value, damping: Value, shallow_bends: bool
 ) -> tuple[Vector, Vector, Vector]:
     """The beam from `a` to its next neighbour `b`: force on a, and doubled torques on a and b.
 
@@ -97,13 +118,18 @@ def link_loads(
     pull = stiffness * strain - damping * (a.swelling + b.swelling) + shear * dot(along, facing)
     slip = add_cross(sub(b.velocity, a.velocity), chord, add(a.half_spin, b.half_spin))
     force = add(sub(scale(along, pull), scale(facing, shear)), scale(slip, damping))
+    turning = force
+    if shallow_bends:
+        linear = scale(_shallow_bends(a, b, along, axis), shear)
+        turning = add(force, scale(linear, length - ONE))
+        force = sub(turning, scale(linear, strain))
 
     half_turn = add_cross(sub(scale(b.turn, a.turn_w), scale(a.turn, b.turn_w)), a.turn, b.turn)
     bend = add(
         scale(half_turn, stiffness * _BEND_STIFFNESS),
         scale(sub(b.half_spin, a.half_spin), damping * _BEND_DAMPING),
     )
-    lever = cross(along, force)
+    lever = cross(along, turning)
     return force, add(lever, bend), sub(lever, bend)
 
 

@@ -69,7 +69,7 @@ class VoxelSimulation:
 
     def _in_si_units(self, centres: NDArray[np.float64], frames: at.Table) -> Trajectory:
         edge = self.world.voxel_size
-        ticks = np.arange(self.tick + 1 - len(centres), self.tick + 1)
+        ticks = np.arange(self.tick + 1 - len(centres), self.tick + 1, dtype=np.float64)
         time_s = ticks * (self.world.period / TICKS_PER_CYCLE)
         if len(frames) == 0:
             return Trajectory(time_s, centres * edge)

@@ -35,7 +35,7 @@ def _store_voxels(table: Table, column: int, voxels: Voxel) -> None:
 
 
 @inline
-def _link(table: Table, column: int, stride: int, axis: int) -> tuple[Vector, Vector]:
+def _link(table: Table, column: int, stride: int, axis: int, bends: bool) -> tuple[Vector, Vector]:
     """Loads on a block from its links along `axis`; the far ends' share is left in HANDED."""
     force, torque, far_torque = link_loads(
         _load_voxels(table, column),
@@ -43,6 +43,7 @@ def _link(table: Table, column: int, stride: int, axis: int) -> tuple[Vector, Ve
         axis,
         load(table, at.LINK_STIFFNESS + axis, column),
         load(table, at.LINK_DAMPING + axis, column),
+        bends,
     )
     store3(table, at.HANDED + 6 * axis, column, force)
     store3(table, at.HANDED + 6 * axis + 3, column, far_torque)
@@ -50,10 +51,10 @@ def _link(table: Table, column: int, stride: int, axis: int) -> tuple[Vector, Ve
 
 
 @inline
-def _load_links(table: Table, column: int, strides: Strides, slot: int) -> None:
-    force_x, torque_x = _link(table, column, strides[0], 0)
-    force_y, torque_y = _link(table, column, strides[1], 1)
-    force_z, torque_z = _link(table, column, strides[2], 2)
+def _load_links(table: Table, column: int, strides: Strides, slot: int, bends: bool) -> None:
+    force_x, torque_x = _link(table, column, strides[0], 0, bends)
+    force_y, torque_y = _link(table, column, strides[1], 1, bends)
+    force_z, torque_z = _link(table, column, strides[2], 2, bends)
     store3(table, at.OWN, slot, add(add(force_x, force_y), force_z))
     store3(table, at.OWN + 3, slot, add(add(torque_x, torque_y), torque_z))
 
@@ -81,11 +82,17 @@ def _move(
 
 
 @inline
-def _sweep(table: Table, blocks: Indices, strides: Strides, step: Value, shared: Conditions) -> None:
+def _sweep(
+    table: Table, blocks: Indices, strides: Strides, step: Value, shared: Conditions
+) -> None:
     for first in range(0, len(blocks), _BATCH):
         count = min(_BATCH, len(blocks) - first)
-        for i in range(count):
-            _load_links(table, blocks[first + i], strides, i * WIDTH)
+        if shared.shallow_bends:  # Decided out here, so that each loop is compiled branch-free.
+            for i in range(count):
+                _load_links(table, blocks[first + i], strides, i * WIDTH, True)
+        else:
+            for i in range(count):
+                _load_links(table, blocks[first + i], strides, i * WIDTH, False)
         for i in range(count):
             _move(table, blocks[first + i], strides, i * WIDTH, step, shared)
 
@@ -97,7 +104,7 @@ def sweep(table: Table, blocks: Indices, strides: Strides, step: Value, shared: 
     Links reach only forward, so a few blocks may move as soon as their own links are done,
     while they are still in the first-level cache.
     """
-    if table.shape[1] == at.COMMON_PITCH:  # noqa: SIM114 - this copy has constant addresses.
+    if table.shape[1] == at.COMMON_PITCH:
         _sweep(table, blocks, strides, step, shared)
     else:
         _sweep(table, blocks, strides, step, shared)

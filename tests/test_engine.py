@@ -1,0 +1,220 @@
+import json
+import os
+import subprocess
+import sys
+
+import llvmlite.binding as llvm
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numba import float32, njit, typeof
+from scipy.sparse.csgraph import shortest_path
+from scipy.spatial.distance import cdist
+
+import amble
+from amble import VoxelCreature, World
+from amble.creatures.voxel import central_piece
+from amble.physics.voxel import collisions, layout, model, sweep
+from amble.physics.voxel.assembly import QUICK
+from amble.physics.voxel.episode import TICKS_PER_CYCLE as TICKS
+from amble.physics.voxel.simulation import VoxelSimulation
+from amble.worlds import WORLDS
+from benchmarks import reference
+
+
+def noisy_body(seed, shape, fill=0.7):
+    rng = np.random.default_rng(seed)
+    body = (rng.integers(1, 5, shape) * (rng.random(shape) < fill)).astype(np.int8)
+    body[tuple(np.array(shape) // 2)] = 3
+    return central_piece(body)
+
+
+def moving(body):
+    simulation = VoxelSimulation(VoxelCreature(body), WORLDS["sprint"], QUICK)
+    simulation.advance(2 * TICKS + 5)
+    return simulation
+
+
+@njit(_nrt=False)  # Without reference counting, whose instructions are the host's own.
+def sweep_once(lattice, conditions):
+    sweep.sweep(lattice.table, lattice.blocks, lattice.strides, np.float32(0), conditions)
+
+
+@njit
+def step_one_voxel(table, column, strides, shared):
+    """What a GPU thread would do: the same model functions, on scalars."""
+    here = collisions._read_voxel(table, column)
+    force = torque = (np.float32(0), np.float32(0), np.float32(0))
+    for axis in range(3):
+        for near in (column, column - strides[axis]):
+            a, b = (
+                collisions._read_voxel(table, near),
+                collisions._read_voxel(table, near + strides[axis]),
+            )
+            k, c = (
+                table[layout.LINK_STIFFNESS + axis, near],
+                table[layout.LINK_DAMPING + axis, near],
+            )
+            pull, on_a, on_b = model.link_loads(a, b, axis, k, c, shared.shallow_bends)
+            force = model.add(force, pull) if near == column else model.sub(force, pull)
+            torque = model.add(torque, on_a if near == column else on_b)
+    rows = table[layout.PER_MASS :, column]
+    made = model.Substance(rows[0], rows[1], rows[2], rows[3])
+    return model.moved(here, made, force, torque, table[layout.FIRST_SWELLING, column], shared)
+
+
+@pytest.mark.parametrize("shallow_bends", [False, True])
+@pytest.mark.parametrize("shape", [(7, 5, 6), (15, 14, 13)], ids=["common pitch", "large"])
+def test_the_model_gives_the_same_step_on_scalars_as_on_lanes(shape, shallow_bends):
+    simulation = moving(noisy_body(1, shape))
+    lattice = simulation.lattice
+    shared = simulation.conditions._replace(shallow_bends=shallow_bends)
+    table = lattice.table
+    scalar = [step_one_voxel(table, column, lattice.strides, shared) for column in lattice.columns]
+    returned = step_one_voxel.nopython_signatures[0].return_type
+    assert {getattr(part, "dtype", part) for part in returned} == {float32}
+    sweep_once(lattice, shared)
+    expected = np.array([np.hstack(voxel) for voxel in scalar]).T
+    np.testing.assert_allclose(table[: layout.PER_MASS, lattice.columns], expected, 1e-5, 1e-6)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="retargets Linux code")
+def test_the_kernel_compiles_to_neon_for_arm(walker):
+    simulation = moving(walker)
+    signature = typeof(simulation.lattice), typeof(simulation.conditions)
+    sweep_once.compile(signature)
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    machine = llvm.Target.from_triple("aarch64-unknown-linux-gnu").create_target_machine()
+    module = llvm.parse_assembly(sweep_once.inspect_llvm(signature))
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    assert machine.emit_assembly(module).count("fmla\tv") > 100
+
+
+@pytest.mark.skipif(not llvm.get_host_cpu_features().get("avx2"), reason="needs an AVX2 processor")
+def test_avx2_gives_the_same_walk(walker, tmp_path):
+    script = f"import amble; print(amble.evaluate([{walker.tolist()}], world='sprint')[0].fitness)"
+    target = {
+        "NUMBA_CPU_NAME": "haswell",
+        "NUMBA_CPU_FEATURES": "",
+        "NUMBA_CACHE_DIR": str(tmp_path),
+    }
+    printed = subprocess.check_output([sys.executable, "-c", script], env=os.environ | target)
+    here = amble.evaluate([walker], world="sprint")[0].fitness
+    assert float(printed) == pytest.approx(here, rel=0.02)
+
+
+def test_compiled_code_is_cached_until_an_inlined_file_changes(tmp_path):
+    part = "from amble.compiled import inline\n@inline\ndef part(): return {}"
+    (tmp_path / "whole.py").write_text(
+        "from amble.compiled import kernel\nfrom part import part\n"
+        "@kernel\ndef whole(): return part()"
+    )
+
+    def answer_and_cache_hits(value):
+        (tmp_path / "part.py").write_text(part.format(value))
+        script = "from whole import whole; print(whole(), len(whole.stats.cache_hits))"
+        return subprocess.check_output([sys.executable, "-Bc", script], cwd=tmp_path).split()
+
+    outcomes = [answer_and_cache_hits(value) for value in (1, 1, 2)]
+    assert outcomes == [[b"1", b"0"], [b"1", b"1"], [b"2", b"0"]]
+
+
+@njit
+def find_pairs(table, surface):
+    return collisions.find_pairs(table, surface, 0)
+
+
+@given(seed=st.integers(0, 999), shape=st.tuples(*[st.integers(2, 11)] * 3))
+def test_the_collision_search_finds_what_brute_force_finds(seed, shape):
+    body = noisy_body(seed, shape, fill=0.55)
+    lattice = VoxelSimulation(VoxelCreature(body), World(), QUICK).lattice
+    cells = np.argwhere(body)
+    places = np.float32(cells + np.random.default_rng(seed).normal(0, 1.2, cells.shape))
+    lattice.table[layout.POSITION : layout.POSITION + 3, lattice.columns] = places.T
+    surface = collisions.surface_of(lattice, collides=True)
+    found = surface.pairs[: find_pairs(lattice.table, surface)].tolist()
+
+    linked = cdist(cells, cells) == 1
+    outer = linked.sum(axis=1) < 6
+    strangers = (shortest_path(linked) > 5) & outer & outer[:, None]
+    pairs = lattice.columns[np.argwhere(strangers & (cdist(places, places) < 1.4))]
+    assert sorted(found) == sorted(pair for pair in pairs.tolist() if pair[0] < pair[1])
+
+
+@given(
+    seed=st.integers(0, 999),
+    fill=st.sampled_from([0.4, 0.7, 1.0]),
+    amplitude=st.sampled_from([0, 0.14, 0.3, 0.5]),
+    spread=st.sampled_from([0, 1]),
+    world=st.sampled_from(["default", "cheney", "cheney-2014"]),
+    precise=st.booleans(),
+)
+def test_any_body_is_stable(seed, fill, amplitude, spread, world, precise):
+    body = noisy_body(seed, (8, 8, 8), fill)
+    stiffness, density, phase = np.random.default_rng(seed).uniform(-spread, spread, (3, 8, 8, 8))
+    creature = VoxelCreature(
+        body,
+        stiffness=5e7 * 5**stiffness,
+        density=1e6 * 3**density,
+        phase=phase,
+        amplitude=amplitude,
+    )
+    brief = {"base": world, "settle_cycles": 0, "warmup_cycles": 0, "cycles": 3}
+    assert amble.evaluate([creature], world=brief, precise=precise)[0].status == "ok"
+
+
+def test_each_muscle_follows_its_own_phase_and_amplitude():
+    body = np.array([1, 3, 4, 3, 2]).reshape(5, 1, 1)
+    phase = np.reshape([0.3, 0, 0, 0.25, 0], body.shape)
+    amplitude = np.reshape([0.2, 0.1, 0.1, 0.05, 0.2], body.shape)
+    creature = VoxelCreature(body, phase=phase, amplitude=amplitude)
+    path = amble.evaluate([creature], world="sprint", record=True)[0].trajectory
+    angle = 2 * np.pi * path.time_s / 0.025
+    swing = np.array(
+        [0 * angle, 0.1 * np.sin(angle), -0.1 * np.sin(angle), 0.05 * np.cos(angle), 0 * angle]
+    )
+    swing[:, : 2 * TICKS + 1] = 0  # Settling.
+    np.testing.assert_allclose(path.edges_m, 0.001 * (1 + swing.T), rtol=1e-4)
+
+
+def test_a_column_shortens_by_its_own_stiffness_and_density():
+    stiffness, density = np.array([4e6, 1e7, 3e7]), np.array([1e6, 4e6, 2e6])
+    creature = VoxelCreature([[[1, 1, 1]]], stiffness=[[stiffness]], density=[[density]])
+    path = VoxelSimulation(creature, World(gravity=50), QUICK).advance(8 * TICKS, record=True)
+    stress = np.cumsum(density[::-1])[::-1] * 50 * 0.001
+    compliance = np.array([0.5, 0.5, 0]) / stiffness + np.roll(0.5 / stiffness, 1) * [0, 1, 1]
+    compliance[2] += 0.5 / stiffness[2]
+    sunk = path.positions_m[0, :, 2] - path.positions_m[-1, :, 2]
+    np.testing.assert_allclose(sunk, np.cumsum(stress * compliance) * 0.001, rtol=0.01)
+    assert path.floor_contacts[-1].tolist() == [True, False, False]
+
+
+def test_a_trial_does_not_depend_on_how_it_is_cut_up(walker, monkeypatch):
+    whole = amble.evaluate([walker], record=True)[0]
+    monkeypatch.setattr("amble.physics.voxel.simulation._BLOCK_STEPS_PER_CALL", 1000)
+    pieces = amble.evaluate([walker], record=True)[0]
+    np.testing.assert_allclose(
+        pieces.trajectory.positions_m, whole.trajectory.positions_m, atol=1e-8
+    )
+
+
+needs_reference = pytest.mark.skipif(
+    not reference.DEFAULT_PATH.exists(), reason="no reference data"
+)
+
+
+@needs_reference
+@pytest.mark.parametrize("precise", [False, True])
+@pytest.mark.parametrize(("world", "kind"), reference.REQUIRED)
+def test_distances_agree_with_voxelyze(world, kind, precise):
+    group = reference.read_group(reference.DEFAULT_PATH, world, kind)
+    found = reference.agreement(reference.amble_distances(group, precise), group)
+    assert found.meets(reference.REQUIRED[world, kind][precise]), found
+
+
+@needs_reference
+def test_the_worlds_are_those_of_the_reference():
+    theirs = json.loads(reference.DEFAULT_PATH.with_name("worlds.json").read_text())
+    assert {name: World(**values) for name, values in theirs.items()} == WORLDS
