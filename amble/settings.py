@@ -78,4 +78,9 @@ def read_document(path: Path, parse: Callable[[str], Any], max_bytes: int) -> An
 
 
 def read_toml(path: Path, build: Callable[[dict[str, Any]], Any]) -> Any:
-    return read_document(path, lambda text: build(tomllib.loads(text)), MAX_SETTINGS_BYTES)
+    def parse(text: str) -> Any:
+        if not (document := tomllib.loads(text)):
+            raise InputError("the file holds no settings")
+        return build(document)
+
+    return read_document(path, parse, MAX_SETTINGS_BYTES)

@@ -75,6 +75,7 @@ def test_options_override_the_file(cli):
         ("evolve --workers 0", "", "workers"),
         ("evolve --out .", "", "not empty"),
         ("evolve none.toml", "", "cannot read none.toml"),
+        ("evolve --world e.toml", "", "no settings"),
         ("evolve e.toml", "size = ", "e.toml"),
         ("evolve e.toml", "evaluatons = 5", "did you mean 'evaluations'"),
         ("evolve e.toml", "seed = 1\nSeed = 2", "given twice"),

@@ -65,7 +65,7 @@ class Innovations:
         """There is nothing to forget."""
 
 
-class Network(DefaultGenome):  # type: ignore[misc]
+class Network(DefaultGenome):
     def configure_crossover(self, genome1: Any, genome2: Any, config: Any) -> None:
         # The child has the links of one parent, so the slow search for cycles can find none.
         super().configure_crossover(genome1, genome2, SimpleNamespace(feed_forward=False))

@@ -11,7 +11,7 @@ Floats = NDArray[np.float64]
 _ELEVATION = math.radians(21)
 _FOCAL_HEIGHTS = 1.7  # Focal length, in picture heights.
 _FILL = 0.43  # The body's bounding radius, as a share of the picture's shorter side.
-_SUN_ELEVATION, _SUN_BEARING = math.radians(52), math.radians(-75)  # Over the left shoulder.
+_SUN_ELEVATION, _SUN_BEARING = math.radians(52), math.radians(-58)  # Over the left shoulder.
 
 
 class Camera(NamedTuple):
