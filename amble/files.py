@@ -13,6 +13,7 @@ DRAFT_PREFIX = ".draft-"
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft's path beside `path`, and move the draft there if the block succeeds."""
     draft = path.with_name(DRAFT_PREFIX + path.name)
+    draft.unlink(missing_ok=True)  # A killed run's encoder may still be writing to the old one.
     try:
         yield draft
         with draft.open("r+b") as file:
