@@ -15,10 +15,8 @@ Cells: TypeAlias = NDArray[np.uint8]  # [x, y, z, 5]
 
 
 class DirectOptions(Settings):
-    mutation_rate: float = Field(
-        default=0.02, ge=0, le=1
-    )  # The share of cells that a child redraws.
-    fill: float = Field(default=0.5, gt=0, le=1)  # The chance that a drawn cell is present.
+    mutation_rate: float = Field(default=0.01, ge=0, le=1)  # The share of cells redrawn.
+    fill: float = Field(default=0.35, gt=0, le=1)  # The chance that a drawn cell is present.
 
 
 class Direct(Encoding[Cells, DirectOptions]):
