@@ -14,8 +14,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def inline(function: Function) -> Function:
-    """Compile into whichever kernel calls it. From Python it stays a plain function."""
-    return cast(Function, register_jitable(forceinline=True, error_model="numpy")(function))
+    """Compile into whichever kernel calls it. From Python it stays a plain function.
+
+    It cannot allocate: counting references to its arrays would cost more than its arithmetic.
+    """
+    options = {"forceinline": True, "error_model": "numpy", "_nrt": False}
+    return cast(Function, register_jitable(**options)(function))
 
 
 def kernel(function: Function) -> Function:

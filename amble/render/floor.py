@@ -5,14 +5,15 @@ from numpy.typing import NDArray
 
 from amble.compiled import inline, kernel
 from amble.render.camera import Camera
-from amble.render.shadows import Stain, darkness_at
+from amble.render.shadows import Stain, darken_line
 
 TILE_EDGES = 5
 HAZE = (240, 243, 248)
 _TILE = (214.0, 220.0, 229.0)
 _CONTRAST = np.float32(0.065)
 _SHADOW_TINT = (1.0, 0.96, 0.86)  # Shadows keep some blue from the sky.
-_HALF, _ONE, _TWO = np.float32(0.5), np.float32(1), np.float32(2)
+_HALF, _ONE = np.float32(0.5), np.float32(1)
+_Channel = tuple[np.float32, np.float32, np.float32]
 
 
 @inline
@@ -21,6 +22,19 @@ def _stripes(place: np.float32, blur: np.float32) -> np.float32:
     before, after = (place - blur) * _HALF, (place + blur) * _HALF
     rise = abs(before - np.floor(before) - _HALF) - abs(after - np.floor(after) - _HALF)
     return np.float32(rise / blur)
+
+
+@inline
+def _channel(channel: int, clear: float) -> _Channel:
+    """What haze adds to a colour, what a tile adds, and how much of that a shadow takes."""
+    haze = np.float32(HAZE[channel] * (1 - clear) + 0.5)
+    return haze, np.float32(_TILE[channel] * clear), np.float32(_SHADOW_TINT[channel])
+
+
+@inline
+def _level(channel: _Channel, tone: np.float32, dark: np.float32) -> np.int32:
+    haze, tile, tint = channel
+    return np.int32(haze + tile * tone * (_ONE - tint * dark))
 
 
 @kernel
@@ -49,12 +63,11 @@ def draw_floor(image: NDArray[np.uint8], camera: Camera, stain: Stain) -> None:
                 tile_y + along * per_y, blur_y
             )
             tone[column] = _ONE + _CONTRAST * chequer
-        for column in range(width):
-            dark[column] = darkness_at(stain, x + column * step_x, y + column * step_y)
+        darken_line(dark, stain, x, y, step_x, step_y)
         clear = np.exp(-((max(depth / camera.distance - 0.9, 0) / 1.7) ** 1.5))
-        for channel in range(3):
-            base = np.float32(HAZE[channel] * (1 - clear) + 0.5)
-            gain, tint = np.float32(_TILE[channel] * clear), np.float32(_SHADOW_TINT[channel])
-            for column in range(width):
-                value = base + gain * tone[column] * (_ONE - tint * dark[column])
-                image[row, column, channel] = np.int32(value)
+        line = image[row].reshape(-1)
+        red, green, blue = _channel(0, clear), _channel(1, clear), _channel(2, clear)
+        for column in range(width):
+            line[3 * column] = _level(red, tone[column], dark[column])
+            line[3 * column + 1] = _level(green, tone[column], dark[column])
+            line[3 * column + 2] = _level(blue, tone[column], dark[column])

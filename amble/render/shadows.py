@@ -61,26 +61,31 @@ def floor_stain(vertices: Floats, quads: NDArray[np.int64], ray: Floats) -> Stai
 
 
 @inline
-def darkness_at(stain: Stain, x: float, y: float) -> float:
-    u = (x - stain.x) * stain.cells_per_edge - 0.5
-    v = (y - stain.y) * stain.cells_per_edge - 0.5
-    if not (0 <= u < _STAIN_CELLS - 1 and 0 <= v < _STAIN_CELLS - 1):
-        return 0.0
-    column, row, dark = int(u), int(v), stain.darkness
-    upper = dark[row, column] + (u - column) * (dark[row, column + 1] - dark[row, column])
-    lower = dark[row + 1, column] + (u - column) * (
-        dark[row + 1, column + 1] - dark[row + 1, column]
-    )
-    return float(upper + (v - row) * (lower - upper))
+def darken_line(line: Map, stain: Stain, x: float, y: float, step_x: float, step_y: float) -> None:
+    """Fill `line` with the stain's darkness at points from (x, y), a step apart."""
+    dark, scale = stain.darkness, stain.cells_per_edge
+    line[:] = 0
+    for i in range(len(line)):
+        u, v = (x + i * step_x - stain.x) * scale - 0.5, (y + i * step_y - stain.y) * scale - 0.5
+        if min(u, v) >= 0 and max(u, v) < _STAIN_CELLS - 2:
+            left, top = np.uint32(u), np.uint32(v)
+            right, low = np.uint32(u + 1), np.uint32(v + 1)
+            upper = dark[top, left] + (u - left) * (dark[top, right] - dark[top, left])
+            lower = dark[low, left] + (u - left) * (dark[low, right] - dark[low, left])
+            line[i] = upper + (v - top) * (lower - upper)
 
 
 @inline
 def sunlight_at(view: SunView, u: float, v: float, nearness: float) -> float:
     """The lit share of the 3x3 cells around a point of the depth map."""
     u, v = min(max(u - 1.5, 0), _DEPTH_CELLS - 4), min(max(v - 1.5, 0), _DEPTH_CELLS - 4)
-    column, row, lit = int(u), int(v), 0.0
+    column, row, lit = np.uint32(u), np.uint32(v), 0.0  # Unsigned indices need no wrapping.
     across, down = (1 + column - u, 1.0, 1.0, u - column), (1 + row - v, 1.0, 1.0, v - row)
     for j in range(4):
         for i in range(4):
-            lit += across[i] * down[j] * (view.nearness[row + j, column + i] < nearness)
+            lit += (
+                across[i]
+                * down[j]
+                * (view.nearness[np.uint32(row + j), np.uint32(column + i)] < nearness)
+            )
     return lit / 9

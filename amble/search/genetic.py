@@ -10,9 +10,7 @@ from amble.search.base import Proposal, Scored, Search, SearchOptions, viable
 
 class GeneticOptions(SearchOptions):
     tournament: int = Field(default=4, ge=1, le=10_000)
-    elites: int = Field(
-        default=5, ge=0, le=10_000
-    )  # They stay beside the children, and are not retried.
+    elites: int = Field(default=5, ge=0, le=10_000)  # Kept beside the children; not retried.
     crossover_rate: float = Field(default=0.5, ge=0, le=1)
 
 

@@ -21,13 +21,9 @@ _THRESHOLD_RANGE = (0.1, 20.0)
 
 
 class NeatOptions(SearchOptions):
-    species: int = Field(
-        default=4, ge=1, le=10_000
-    )  # The compatibility threshold adapts toward this.
-    survival_rate: float = Field(default=0.25, gt=0, le=1)  # The share of a species that may breed.
-    stagnation: int = Field(
-        default=15, ge=1
-    )  # Generations that a species may go without improving.
+    species: int = Field(default=4, ge=1, le=10_000)  # The threshold adapts toward this many.
+    survival_rate: float = Field(default=0.25, gt=0, le=1)  # The share of a species that breeds.
+    stagnation: int = Field(default=15, ge=1)  # Generations allowed without improving.
 
 
 class Neat(Search[NeatOptions]):

@@ -21,7 +21,7 @@ MAX_STEPS_PER_CYCLE = 1_000_000
 # Times are in units of 1 / sqrt(k / m) of the body's stiffest voxel.
 _FINE_STEP = 0.1  # The longest step that is stable with full damping.
 _STICKING_TIME = 0.2  # What Voxelyze's rule for sticking amounts to at its usual step.
-_SMALL_BODY = 300  # Voxels. Smaller bodies feel a long step more, and can afford a shorter one.
+_SMALL_BODY = 100  # Voxels. Smaller bodies feel a long step more, and can afford a shorter one.
 _USUAL_SHORTEST_EDGE = 0.85  # Links stiffen as they shorten, so more amplitude needs more steps.
 _FLOOR_DAMPING, _MAX_FLOOR_DAMPING = 1.6, 0.4
 Floats = NDArray[np.float64]
