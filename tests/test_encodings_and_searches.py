@@ -79,6 +79,15 @@ def test_direct_genes_are_a_presence_bit_and_four_scores():
     assert body.ravel().tolist() == [3, 2, 0, 0, 0, 0, 0, 0]
 
 
+def test_a_direct_mutation_is_seldom_silent_even_in_a_small_body():
+    encoding, rng = new_search(encoding="direct", size=10).encoding, np.random.default_rng(0)
+    genome = np.zeros((10, 10, 10, 5), np.uint8)
+    genome[3:6, 4:6, 4:6, 0] = 1
+    body = encoding.decode(genome).materials
+    children = [encoding.decode(encoding.mutate(genome, rng)).materials for _ in range(50)]
+    assert sum(np.array_equal(child, body) for child in children) <= 1
+
+
 def test_a_known_cppn_paints_a_ball_in_two_halves():
     nodes = [[key, "linear"] for key in range(5)]
     links = [[-5, 0, 1.0, True], [-4, 0, -1.0, True], [-1, 3, 1.0, True], [-1, 4, -1.0, True]]

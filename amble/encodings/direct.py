@@ -12,6 +12,7 @@ from amble.encodings.painting import paint
 from amble.settings import Settings
 
 Cells: TypeAlias = NDArray[np.uint8]  # [x, y, z, 5]
+_MOST_ROUNDS = 20
 
 
 class DirectOptions(Settings):
@@ -34,10 +35,15 @@ class Direct(Encoding[Cells, DirectOptions]):
         return self._draw(int(np.prod(self.shape)), rng).reshape(*self.shape, 5)
 
     def mutate(self, genome: Cells, rng: np.random.Generator) -> Cells:
-        child = genome.reshape(-1, 5).copy()
-        count = max(1, rng.binomial(len(child), self.options.mutation_rate))
-        child[rng.choice(len(child), count, replace=False)] = self._draw(count, rng)
-        return child.reshape(genome.shape)
+        """Redraw cells until the body changes: most lie outside a small body, and are silent."""
+        child, body = genome.copy(), self.decode(genome).materials
+        cells = child.reshape(-1, 5)
+        for _ in range(_MOST_ROUNDS):
+            count = max(1, rng.binomial(len(cells), self.options.mutation_rate))
+            cells[rng.choice(len(cells), count, replace=False)] = self._draw(count, rng)
+            if not np.array_equal(self.decode(child).materials, body):
+                break
+        return child
 
     def crossover(self, fitter: Cells, other: Cells, rng: np.random.Generator) -> Cells:
         """Cut both along one plane, so that neighbouring cells are inherited together."""
