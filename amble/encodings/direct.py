@@ -16,7 +16,7 @@ _MOST_ROUNDS = 20
 
 
 class DirectOptions(Settings):
-    mutation_rate: float = Field(default=0.01, ge=0, le=1)  # The share of cells redrawn.
+    mutation_rate: float = Field(default=0.03, ge=0, le=1)  # The share of cells redrawn.
     fill: float = Field(default=0.35, gt=0, le=1)  # The chance that a drawn cell is present.
 
 
