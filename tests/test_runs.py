@@ -13,6 +13,7 @@ from test_encodings_and_searches import every_pair
 
 import amble
 from amble import InputError
+from amble.encodings.direct import Direct, DirectOptions
 from amble.envs.evaluation import Result, Status
 from amble.runs.experiment import Experiment
 from amble.runs.folder import locked
@@ -189,6 +190,17 @@ def test_format_1_opens_whole_and_resumes(stored, tmp_path):
     assert np.array_equal(champion.materials, run.champion.creature.materials)
     assert champion.world == run.experiment.world
     assert amble.resume(folder, 40, progress=False).individuals[: len(everyone)] == everyone
+
+
+def test_a_comparison_resumes_with_the_defaults_that_it_began_with(tmp_path, monkeypatch):
+    class Retuned(DirectOptions):
+        fill: float = 0.9
+
+    amble.compare("direct", runs=1, evaluations=3, size=3, world=BRIEF_WORLD, out=tmp_path)
+    monkeypatch.setattr(Direct, "options_type", Retuned)
+    assert amble.resume(tmp_path, 6).rows[0].evaluations == 6
+    began = amble.open_run(tmp_path / "direct-ga-seed1").experiment
+    assert began.encoding_options == DirectOptions().model_dump()
 
 
 def test_a_comparison_tabulates_equal_budgets_and_extends(tmp_path):

@@ -26,7 +26,8 @@ _SHARED = {"task", "size", "evaluations", "seed", "video", "world"}
 class Plan(Settings):
     """What `comparison.toml` holds. Run i of every method has the seed `seed + i`."""
 
-    methods: list[str] = Field(min_length=1, max_length=100)
+    # Each method's own settings are spelt out, so that later defaults cannot change them.
+    methods: dict[str, dict[str, Any]] = Field(min_length=1, max_length=100)
     runs: int = Field(ge=1, le=10_000)
     shared: dict[str, Any]
 
@@ -34,8 +35,10 @@ class Plan(Settings):
         """Seed by seed, so that an unfinished comparison is balanced."""
         first_seed = Experiment(**self.shared).seed
         for seed in range(first_seed, first_seed + self.runs):
-            for method in self.methods:
-                yield method, _experiment(method, {**self.shared, "seed": seed})
+            for method, own in self.methods.items():
+                if not method[:1].isalnum():  # A spreadsheet would take it for a formula.
+                    raise InputError(f"a method's name must start with a letter, got {method!r}")
+                yield method, Experiment(**{**self.shared, **own, "seed": seed})
 
 
 @dataclass(frozen=True)
@@ -55,16 +58,16 @@ class Comparison:
     rows: list[Row]
 
 
-def _experiment(method: str, shared: Mapping[str, Any]) -> Experiment:
-    encoding, _, search = method.partition("+")
-    return Experiment(**{**shared, "encoding": encoding, "search": search})
-
-
-def _methods(encodings: str | Sequence[str]) -> list[str]:
-    given = encodings.split(",") if isinstance(encodings, str) else encodings
-    methods = ["+".join(map(canonical, name.split("+"))) for name in given if name.strip()]
-    if len({_experiment(method, {}).to_toml() for method in methods}) < len(methods):
-        raise InputError(f"two of {', '.join(methods)} are the same method")
+def _methods(encodings: str | Sequence[str]) -> dict[str, dict[str, Any]]:
+    methods: dict[str, dict[str, Any]] = {}
+    for name in filter(
+        str.strip, encodings.split(",") if isinstance(encodings, str) else encodings
+    ):
+        encoding, plus, search = map(canonical, name.partition("+"))
+        own = Experiment(encoding=encoding, search=search).model_dump(exclude=_SHARED)
+        if own in methods.values():
+            raise InputError(f"{name.strip()!r} is the same method as an earlier one")
+        methods[encoding + plus + search] = own
     return methods
 
 
