@@ -192,6 +192,12 @@ def test_format_1_opens_whole_and_resumes(stored, tmp_path):
     assert amble.resume(folder, 40, progress=False).individuals[: len(everyone)] == everyone
 
 
+def test_a_format_1_comparison_resumes(tmp_path):
+    stored = Path(__file__).parent / "data" / "format-1" / "comparison"
+    (row,) = amble.resume(shutil.copytree(stored, tmp_path / "copy"), 9, progress=False).rows
+    assert (row.method, row.seed, row.evaluations) == ("direct+random", 1, 9)
+
+
 def test_a_comparison_resumes_with_the_defaults_that_it_began_with(tmp_path, monkeypatch):
     class Retuned(DirectOptions):
         fill: float = 0.9

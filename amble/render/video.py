@@ -15,8 +15,9 @@ from amble.render.scene import Frame
 FRAME_RATES = {".mp4": 30, ".gif": 25}
 _CODECS = {
     ".mp4": "-vf scale=out_color_matrix=bt709 -colorspace bt709 -color_primaries bt709 "
-    "-color_trc bt709 -c:v libx264 -preset veryfast -crf 20 -pix_fmt yuv420p -movflags +faststart",
-    ".gif": "-vf split[a][b];[a]palettegen=128[p];[b][p]paletteuse=dither=none",
+    "-color_trc bt709 -c:v libx264 -preset veryfast -crf 20 -pix_fmt yuv420p -movflags +faststart "
+    "-tune zerolatency -threads 2",  # Looking ahead and more threads each hold many frames.
+    ".gif": "-vf split[a][b];[a]palettegen[p];[b][p]paletteuse=dither=none",
 }
 
 

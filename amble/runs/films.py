@@ -30,6 +30,7 @@ from amble.worlds import World, WorldLike
 _SECONDS_A_CYCLE = 0.5
 _CYCLES, _CYCLES_A_CHAMPION = 20, 5
 _MOST_CHAMPIONS = 8
+_MOST_DRAWERS = 3  # Threads. More would only wait for the encoder, holding frames.
 _CHART_SHARE = 0.36
 _MAX_FRAMES = 100_000
 _MAX_GIF_PIXELS = 5 * 10**8  # ffmpeg holds every frame of a GIF until it has chosen the palette.
@@ -187,6 +188,6 @@ def film(
             "lower the slowdown, the cycles or the width"
         )
     jobs = (partial(shot, index / frames) for shot in shots for index in range(frames))
-    pictures = thread_map(lambda job: job(), jobs, workers, ahead=2)
+    pictures = thread_map(lambda job: job(), jobs, min(workers, _MOST_DRAWERS), ahead=2)
     write_video(out, pictures, options.width, options.height)
     return out
