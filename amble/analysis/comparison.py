@@ -1,6 +1,6 @@
 """Replicate runs of several methods on equal budgets, and their table of results."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass, fields
 from os import PathLike
 from pathlib import Path
