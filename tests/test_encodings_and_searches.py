@@ -12,6 +12,7 @@ from amble.encodings import ENCODINGS
 from amble.encodings.networks import FUNCTIONS, MAX_LINKS
 from amble.runs.experiment import Experiment, searches_for
 from amble.search.base import FAILED, Scored
+from amble.search.neat import Reproduction
 
 PAIRS = [(encoding, search) for encoding in ENCODINGS for search in searches_for(encoding)]
 every_encoding = pytest.mark.parametrize("name", ENCODINGS)
@@ -150,6 +151,13 @@ def test_a_failed_trial_is_never_a_parent(encoding, search, failing, population)
         assert 1 <= len(asked) <= population
         assert {parent for proposal in asked for parent in proposal.parents} <= sound
         sound |= {individual.id for individual in scored if individual.fitness > FAILED}
+
+
+@given(sizes=st.lists(st.integers(2, 40), min_size=1, max_size=8), spare=st.integers(0, 30))
+def test_neat_shares_out_exactly_the_population(sizes, spare):
+    population = 2 * len(sizes) + spare
+    shares = Reproduction(None, None, None)._adjust_spawn_exact(sizes, population, 2)
+    assert (sum(shares), min(shares) >= 2) == (population, True)
 
 
 def test_neat_keeps_several_species_its_best_and_a_bounded_memory():

@@ -62,7 +62,9 @@ def test_a_block_is_lit_smooth_edged_and_shadowed_in_its_colour(material):
     hue = np.array(COLOURS[material])
     assert front / front.sum() == pytest.approx(hue / hue.sum(), abs=0.02)
     assert top.sum() > 1.2 * side.sum()
-    assert frame[at([2.3, 0, 0])].sum() < 0.8 * empty[at([2.3, 0, 0])].sum()
+    ray = camera.sun_axes[2]
+    shaded = at(np.array([1.3, 1, 1.8]) - ray * 1.8 / ray[2])
+    assert frame[shaded].sum() < 0.8 * empty[shaded].sum()
     assert abs(empty[at([-1, -1, 0])].sum() - empty[at([1, -1, 0])].sum()) > 50  # Two tiles.
     outline = colourful(frame).argmax(axis=0)[140:180]  # The first body pixel down each column.
     above = (np.ptp(frame, axis=-1) - np.ptp(empty, axis=-1))[outline - 1, np.arange(140, 180)]

@@ -26,6 +26,16 @@ class NeatOptions(SearchOptions):
     stagnation: int = Field(default=15, ge=1)  # Generations allowed without improving.
 
 
+class Reproduction(DefaultReproduction):
+    def _adjust_spawn_exact(self, sizes: list[int], population: int, smallest: int) -> list[int]:
+        # neat-python takes at most one child from each species, and raises if that is too few.
+        while True:
+            reachable = sum(sizes) - sum(size > smallest for size in sizes)
+            sizes = super()._adjust_spawn_exact(sizes, max(population, reachable), smallest)
+            if sum(sizes) == population:
+                return sizes
+
+
 class Neat(Search[NeatOptions]):
     """NEAT: networks that grow, protected by species."""
 
@@ -107,7 +117,7 @@ class Neat(Search[NeatOptions]):
         )
         reporters = ReporterSet()
         stagnation = DefaultStagnation(settings, reporters)
-        reproduction = DefaultReproduction(settings, reporters, stagnation)
+        reproduction = Reproduction(settings, reporters, stagnation)
         reproduction.genome_indexer = count(-1, -1)  # Apart from the ids, which count up.
         reproduction.innovation_tracker = Innovations()
         return reproduction
