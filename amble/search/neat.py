@@ -31,7 +31,7 @@ class Reproduction(DefaultReproduction):
         # neat-python takes at most one child from each species, and raises if that is too few.
         while True:
             reachable = sum(sizes) - sum(size > smallest for size in sizes)
-            sizes = super()._adjust_spawn_exact(sizes, max(population, reachable), smallest)
+            sizes = list(super()._adjust_spawn_exact(sizes, max(population, reachable), smallest))
             if sum(sizes) == population:
                 return sizes
 
