@@ -33,11 +33,12 @@ class Plan(Settings):
 
     def experiments(self) -> Iterator[tuple[str, Experiment]]:
         """Seed by seed, so that an unfinished comparison is balanced."""
+        for method in self.methods:
+            if not method[:1].isalnum():  # A spreadsheet would take it for a formula.
+                raise InputError(f"a method's name must start with a letter, got {method!r}")
         first_seed = Experiment(**self.shared).seed
         for seed in range(first_seed, first_seed + self.runs):
             for method, own in self.methods.items():
-                if not method[:1].isalnum():  # A spreadsheet would take it for a formula.
-                    raise InputError(f"a method's name must start with a letter, got {method!r}")
                 yield method, Experiment(**{**self.shared, **own, "seed": seed})
 
 
@@ -60,9 +61,8 @@ class Comparison:
 
 def _methods(encodings: str | Sequence[str]) -> dict[str, dict[str, Any]]:
     methods: dict[str, dict[str, Any]] = {}
-    for name in filter(
-        str.strip, encodings.split(",") if isinstance(encodings, str) else encodings
-    ):
+    given = encodings.split(",") if isinstance(encodings, str) else encodings
+    for name in filter(str.strip, given):
         encoding, plus, search = map(canonical, name.partition("+"))
         own = Experiment(encoding=encoding, search=search).model_dump(exclude=_SHARED)
         if own in methods.values():

@@ -109,10 +109,8 @@ class VoxelEnv(gymnasium.Env[Floats, Floats]):
     def _advance(self, ticks: int) -> None:
         self._latest = self._simulation.advance(ticks, record=True)
         tick = self._simulation.tick
-        self._time_s[tick], self._centre_m[tick] = (
-            self._latest.time_s[-1],
-            self._latest.centre_m[-1],
-        )
+        self._time_s[tick] = self._latest.time_s[-1]
+        self._centre_m[tick] = self._latest.centre_m[-1]
         so_far = slice(self._scored_from, tick + 1)
         self._scored = Trajectory(self._time_s[so_far], self._centre_m[so_far])
 

@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from amble.compiled import inline, kernel
+from amble.render.camera import Floats
 from amble.render.raster import triangle
 from amble.render.shadows import SunView, sunlight_at
-
-Floats = NDArray[np.float64]
 
 SAMPLES = 3  # To a pixel's side. Each triangle that they meet is shaded once.
 _SEAM_WIDTH, _SEAM_SHADE = 0.035, 0.2

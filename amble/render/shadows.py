@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter
 
 from amble.compiled import inline
+from amble.render.camera import Floats
 from amble.render.raster import rasterise
 
-Floats = NDArray[np.float64]
 Map = NDArray[np.float32]
 
 _DEPTH_CELLS, _STAIN_CELLS = 384, 256

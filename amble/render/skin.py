@@ -11,8 +11,8 @@ from scipy.sparse.csgraph import connected_components
 from amble.compiled import kernel
 from amble.creatures.voxel import COLOURS, Material
 from amble.physics.trajectory import Trajectory
+from amble.render.camera import Floats
 
-Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
 _CORNERS = np.array(list(product((0, 1), repeat=3)))  # Corner number = 4 x + 2 y + z.

@@ -95,9 +95,8 @@ def _complete(experiment: Experiment, folder: Path, workers: int, progress: bool
     report = say if progress else lambda text: None
     with open_store(folder / names.STORE) as store:
         _adopt(experiment, folder, store)
-        if (
-            folder / names.SUMMARY
-        ).exists() and store.latest().evaluations == experiment.evaluations:
+        spent = store.latest().evaluations == experiment.evaluations
+        if spent and (folder / names.SUMMARY).exists():
             return open_run(folder)
         report(f"Evolving {experiment.encoding} by {experiment.search} in {folder}")
         _search(experiment, folder, store, workers, progress)

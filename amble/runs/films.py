@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 from pydantic import Field
 
+from amble.creatures.files import load
 from amble.creatures.voxel import Body, VoxelCreature, as_creature
 from amble.envs.evaluation import require_usable, start, world_for
 from amble.errors import InputError
@@ -21,7 +22,7 @@ from amble.render.floor import TILE_EDGES
 from amble.render.scene import Frame, Scene
 from amble.render.video import FRAME_RATES, write_video
 from amble.runs.charts import GrowingChart
-from amble.runs.run import Run, creature_at, open_run
+from amble.runs.run import Run, open_run
 from amble.runs.store import Individual
 from amble.settings import Settings
 from amble.units import length_text, speed_text
@@ -85,11 +86,10 @@ def _successive_champions(run: Run) -> list[Individual]:
     if not records:
         raise InputError(f"{run.folder} has no creature that could be simulated")
     ids, fitness = list(records), np.array(list(records.values()))
-    goals = np.linspace(fitness[0], fitness[-1], _MOST_CHAMPIONS)
-    nearest = np.unique(np.abs(fitness[:, None] - goals).argmin(axis=0))
-    return [
-        run.individuals[ids[i]] for i in (range(len(ids)) if len(ids) <= len(goals) else nearest)
-    ]
+    if len(ids) > _MOST_CHAMPIONS:
+        goals = np.linspace(fitness[0], fitness[-1], _MOST_CHAMPIONS)
+        ids = [ids[i] for i in np.unique(np.abs(fitness[:, None] - goals).argmin(axis=0))]
+    return [run.individuals[id_] for id_ in ids]
 
 
 def _evolution_shots(
@@ -119,7 +119,7 @@ def _subject(source: Run | str | PathLike[str] | Body) -> tuple[VoxelCreature, s
         champion = source.require_champion()
         return champion.creature, f"Generation {champion.generation}"
     if isinstance(source, str | PathLike):
-        return creature_at(source), Path(source).stem
+        return load(source), Path(source).stem
     return as_creature(source), ""
 
 

@@ -118,12 +118,8 @@ def run_ticks(
     first: int,
 ) -> int:
     """Fill `record`, starting at tick `first`. Return the ticks done: fewer after a blow-up."""
-    table, blocks, pairs, steps = (
-        lattice.table,
-        lattice.blocks,
-        surface.pairs,
-        timing.steps_per_tick,
-    )
+    table, blocks, pairs = lattice.table, lattice.blocks, surface.pairs
+    steps = timing.steps_per_tick
     searches = -(-steps // _MAX_STEPS_PER_SEARCH)
     _note(lattice, record, 0)
     for done in range(len(record.centres) - 1):
