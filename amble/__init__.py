@@ -9,34 +9,54 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 
 if TYPE_CHECKING:
-    from amble.analysis.comparison import compare as compare
-    from amble.analysis.comparison import resume as resume
+    from amble.analysis.comparison.api import compare as compare
+    from amble.analysis.comparison.api import merge as merge
+    from amble.analysis.comparison.api import resume as resume
+    from amble.analysis.evolvability import evolvability as evolvability
+    from amble.analysis.interpolation import interpolate as interpolate
+    from amble.analysis.landscape import landscape as landscape
     from amble.creatures.files import load as load
     from amble.creatures.files import save as save
     from amble.creatures.voxel import VoxelCreature as VoxelCreature
+    from amble.creatures.voxel import central_piece as central_piece
+    from amble.encodings.base import Encoding as Encoding
+    from amble.encodings.vectors import VectorEncoding as VectorEncoding
     from amble.envs.audit import audit as audit
     from amble.envs.evaluation import evaluate as evaluate
     from amble.errors import InputError as InputError
+    from amble.runs.checking import check_encoding as check_encoding
     from amble.runs.evolution import evolve as evolve
     from amble.runs.films import film as film
     from amble.runs.run import open_run as open_run
+    from amble.runs.training import train as train
+    from amble.settings import Settings as Settings
     from amble.worlds import World as World
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
+    "Encoding": "encodings.base",
     "InputError": "errors",
+    "Settings": "settings",
+    "VectorEncoding": "encodings.vectors",
     "VoxelCreature": "creatures.voxel",
     "World": "worlds",
     "audit": "envs.audit",
-    "compare": "analysis.comparison",
+    "central_piece": "creatures.voxel",
+    "check_encoding": "runs.checking",
+    "compare": "analysis.comparison.api",
     "evaluate": "envs.evaluation",
+    "evolvability": "analysis.evolvability",
     "evolve": "runs.evolution",
     "film": "runs.films",
+    "interpolate": "analysis.interpolation",
+    "landscape": "analysis.landscape",
     "load": "creatures.files",
+    "merge": "analysis.comparison.api",
     "open_run": "runs.run",
-    "resume": "analysis.comparison",
+    "resume": "analysis.comparison.api",
     "save": "creatures.files",
+    "train": "runs.training",
 }
 __all__ = list(_HOMES)
 

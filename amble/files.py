@@ -1,12 +1,16 @@
 """Writing files so that a crash or a full disk leaves the old one whole."""
 
+import csv
+import io
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
 DRAFT_PREFIX = ".draft-"
+_FORMULA = re.compile(r"(?!-[\d.]+(e[+-]?\d+)?\Z)\s*[=+@-]")
 
 
 @contextmanager
@@ -26,6 +30,25 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="")
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    """Text that a spreadsheet would run as a formula gets an apostrophe first."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
+        for row in rows
+    )
+    return text.getvalue()
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    write_text(path, csv_text([header, *rows]))
+
+
+def slug(text: str) -> str:
+    """A name for a file that any system takes."""
+    return re.sub(r"[^a-z0-9_.]+", "-", text.lower())[:80].strip("-.") or "x"
 
 
 def unused_path(path: Path) -> Path:

@@ -36,6 +36,10 @@ class Settings(BaseModel):
                 raise InputError(f"{name} cannot be {str(value).lower()}")
         return values
 
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> Self:
+        return cls(**values)
+
     def replace(self, **changes: Any) -> Self:
         """A validated copy with some values changed."""
         return type(self)(**{**dict(self), **changes})
@@ -77,10 +81,12 @@ def read_document(path: Path, parse: Callable[[str], Any], max_bytes: int) -> An
         raise InputError(f"{path}: {error}") from None
 
 
-def read_toml(path: Path, build: Callable[[dict[str, Any]], Any]) -> Any:
+def read_toml(
+    path: Path, build: Callable[[dict[str, Any]], Any], max_bytes: int = MAX_SETTINGS_BYTES
+) -> Any:
     def parse(text: str) -> Any:
         if not (document := tomllib.loads(text)):
             raise InputError("the file holds no settings")
         return build(document)
 
-    return read_document(path, parse, MAX_SETTINGS_BYTES)
+    return read_document(path, parse, max_bytes)

@@ -1,1 +1,1 @@
-"""Work across runs."""
+"""Work on finished runs: comparisons, evolvability, interpolation and landscapes."""

@@ -2,28 +2,18 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 import amble
-from amble.cli import printing
+from amble.cli import analyses, printing
+from amble.cli.options import AsJson, Budget, Folder, Size, Task, Trust, Workers, WorldName, given
 from amble.files import unused_path
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-
-Task = Annotated[str | None, Option(help="What to score.  [default: walk]")]
-WorldName = Annotated[str | None, Option(help="A world's name, or a .toml file.")]
-Size = Annotated[int | None, Option(help="Voxels along each side of the grid.  [default: 10]")]
-Budget = Annotated[int | None, Option(help="Trials in a run.  [default: 3000]")]
-Workers = Annotated[int | None, Option(help="Threads.  [default: one a core]")]
-Folder = Annotated[Path | None, Option(help="A new or empty folder.  [default: one under runs/]")]
-AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
-
-
-def _given(**options: Any) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
+app.add_typer(analyses.app, name="analyze")
 
 
 def _print_version(wanted: bool) -> None:
@@ -44,7 +34,9 @@ def _amble(
 @app.command()
 def evolve(
     experiment: Annotated[Path | None, Argument(help="A .toml file; options override it.")] = None,
-    encoding: Annotated[str | None, Option(help="See `amble list`.  [default: cppn]")] = None,
+    encoding: Annotated[
+        str | None, Option(help="See `amble list`; or module:Class.  [default: cppn]")
+    ] = None,
     search: Annotated[str | None, Option(help="[default: the encoding's own]")] = None,
     task: Task = None,
     world: WorldName = None,
@@ -54,11 +46,25 @@ def evolve(
     workers: Workers = None,
     out: Folder = None,
     video: Annotated[bool | None, Option(help="Film the champion.  [default: video]")] = None,
+    gather: Annotated[
+        str | None, Option(help="The method that finds a map's training data.  [default: cppn]")
+    ] = None,
+    train_on: Annotated[
+        list[Path] | None, Option(help="Train the map on this run, file or folder; may repeat.")
+    ] = None,
+    saved_map: Annotated[
+        Path | None, Option("--map", help="Use this trained map, or this run's last.")
+    ] = None,
+    rounds: Annotated[int | None, Option(help="Times to train the map.  [default: 1]")] = None,
+    polish: Annotated[
+        bool | None, Option(help="Spend the last third in the direct encoding (HybrID).")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Evolve a walker, audit it and film it."""
-    settings = _given(encoding=encoding, search=search, task=task, world=world, size=size)
-    settings |= _given(evaluations=evaluations, seed=seed, video=video)
+    settings = given(encoding=encoding, search=search, task=task, world=world, size=size)
+    settings |= given(evaluations=evaluations, seed=seed, video=video, polish=polish)
+    settings |= given(gather=gather, train_on=train_on or None, map=saved_map, rounds=rounds)
     printing.outcome(amble.evolve(experiment, out=out, workers=workers, **settings), as_json)
 
 
@@ -66,19 +72,31 @@ def evolve(
 def resume(
     folder: Annotated[Path, Argument(help="A run or a comparison.")],
     evaluations: Annotated[int | None, Option(help="Extend each run to this many in all.")] = None,
+    runs: Annotated[int | None, Option(help="Add seeds, up to this many a method.")] = None,
+    encodings: Annotated[str | None, Option(help="Add these methods to a comparison.")] = None,
+    trust: Trust = False,
     workers: Workers = None,
     as_json: AsJson = False,
 ) -> None:
     """Finish or extend a run or a comparison."""
-    printing.outcome(amble.resume(folder, evaluations, workers=workers), as_json)
+    more = given(runs=runs, encodings=encodings, trust=trust)
+    printing.outcome(amble.resume(folder, evaluations, workers=workers, **more), as_json)
 
 
 @app.command()
 def compare(
     encodings: Annotated[
-        str, Option(help="Methods between commas: an encoding, or encoding+search.")
-    ] = "cppn,direct",
+        str | None,
+        Option(
+            help="Methods between commas: an encoding, encoding+search, or a .toml file.  "
+            "[default: cppn,direct]"
+        ),
+    ] = None,
     runs: Annotated[int, Option(help="Seeds for each method.")] = 5,
+    vary: Annotated[
+        list[str] | None, Option(metavar="KEY=A,B", help="Sweep a setting; may repeat.")
+    ] = None,
+    baseline: Annotated[bool, Option(help="Add random search.")] = True,
     task: Task = None,
     world: WorldName = None,
     size: Size = None,
@@ -86,13 +104,44 @@ def compare(
     seed: Annotated[int | None, Option(help="The first seed.  [default: 1]")] = None,
     workers: Workers = None,
     out: Folder = None,
-    video: Annotated[bool, Option(help="Film each run's champion.")] = False,
+    video: Annotated[
+        bool | None, Option(help="Film every champion, or none.  [default: the report's]")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run several methods on equal budgets; write results.csv."""
-    settings = _given(task=task, world=world, size=size, evaluations=evaluations, seed=seed)
-    done = amble.compare(encodings, runs=runs, out=out, workers=workers, video=video, **settings)
-    printing.outcome(done, as_json)
+    """Run methods on equal budgets; write report.html."""
+    settings = given(task=task, world=world, size=size, evaluations=evaluations, seed=seed)
+    settings |= given(runs=runs, vary=vary, baseline=baseline, video=video)
+    printing.outcome(amble.compare(encodings, out=out, workers=workers, **settings), as_json)
+
+
+@app.command()
+def merge(
+    folders: Annotated[list[Path], Argument(help="Comparisons or single runs.")],
+    out: Folder = None,
+    trust: Trust = False,
+    workers: Workers = None,
+    as_json: AsJson = False,
+) -> None:
+    """Copy the folders of separate jobs into one comparison."""
+    printing.outcome(amble.merge(folders, out=out, trust=trust, workers=workers), as_json)
+
+
+@app.command()
+def train(
+    sources: Annotated[list[Path], Argument(help="Runs, files, or folders of either.")],
+    out: Annotated[
+        Path | None, Option("--out", "-o", help="A new .safetensors file.  [default: one here]")
+    ] = None,
+    encoding: Annotated[str, Option(help="bottleneck or denoiser.")] = "bottleneck",
+    task: Annotated[str | None, Option(help="[default: the first run's, or walk]")] = None,
+    size: Annotated[int | None, Option(help="[default: the first run's, or the task's]")] = None,
+    examples: Annotated[int | None, Option(help="Taken from the runs.  [default: 300]")] = None,
+    seed: Annotated[int, Option(help="Same seed, same map.")] = 1,
+) -> None:
+    """Train a map, for `amble evolve --map`."""
+    options = given(encoding=encoding, task=task, size=size, examples=examples, seed=seed)
+    print(amble.train(sources, out or unused_path(Path("map.safetensors")), **options))
 
 
 @app.command()
@@ -118,7 +167,7 @@ def simulate(
 
 @app.command()
 def render(
-    source: Annotated[Path, Argument(help="A run folder or a creature file.")],
+    sources: Annotated[list[Path], Argument(help="A run folder or a creature file; several race.")],
     out: Annotated[
         Path | None, Option("--out", "-o", help="An .mp4, .gif or .png.  [default: a new .mp4]")
     ] = None,
@@ -136,9 +185,11 @@ def render(
     ] = None,
     workers: Workers = None,
 ) -> None:
-    """Film a creature, or a run's evolution."""
-    name = (source.resolve().stem or "film") + ("-evolution" if evolution else "")
-    options = _given(world=world, width=width, height=height, slowdown=slowdown, cycles=cycles)
+    """Film a creature, a race, or a run's evolution."""
+    source = sources if sources[1:] else sources[0]
+    name = "race" if sources[1:] else sources[0].resolve().stem or "film"
+    name += "-evolution" if evolution else ""
+    options = given(world=world, width=width, height=height, slowdown=slowdown, cycles=cycles)
     out = out or unused_path(Path(f"{name}.mp4"))
     print(amble.film(source, out, evolution=evolution, workers=workers, **options))
 

@@ -19,7 +19,7 @@ def _leave(status: int, message: str) -> NoReturn:
 
 def main() -> None:
     arguments = sys.argv[1:] or ["--help"]
-    resumable = arguments[0] in ("evolve", "resume", "compare")
+    resumable = arguments[0] in ("evolve", "resume", "compare", "merge")
     hint = "; `amble resume` on its folder will finish it" if resumable else ""
     try:
         status = app(arguments, prog_name="amble", standalone_mode=False)

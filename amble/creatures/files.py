@@ -7,6 +7,7 @@ from tokenize import TokenError
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from amble.creatures.voxel import PROPERTY_RANGES, Body, VoxelCreature, as_creature
 from amble.errors import InputError, canonical, unknown_name
@@ -56,8 +57,17 @@ def load(path: str | PathLike[str]) -> VoxelCreature:
         return creature
     if path.suffix.lower() != ".npy":
         raise InputError(f"{path}: creatures are read from .json and .npy files only")
+    array = read_array(path)
     try:
-        return VoxelCreature(np.lib.format.open_memmap(path, mode="r"))
+        return VoxelCreature(array)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def read_array(path: Path) -> NDArray[Any]:
+    """Mapped, not read, so that its shape can be refused before its size matters."""
+    try:
+        return np.asarray(np.lib.format.open_memmap(path, mode="r"))
     except (ValueError, OSError, TokenError) as error:
         raise InputError(f"{path}: {error}") from None
 

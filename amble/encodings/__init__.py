@@ -1,9 +1,40 @@
-"""Genome to creature, with each genome's own variation operators."""
+"""Genome to phenotype, with each genome's own variation operators."""
 
 from typing import Any
 
+from amble import plugins
+from amble.creatures.spaces import Space
 from amble.encodings.base import Encoding
 from amble.encodings.cppn import Cppn
-from amble.encodings.direct import Direct
+from amble.encodings.direct import DirectBody, DirectString, DirectVector
+from amble.encodings.learned.bottleneck import BodyBottleneck, StringBottleneck, VectorBottleneck
+from amble.encodings.learned.denoiser import BodyDenoiser, StringDenoiser, VectorDenoiser
+from amble.errors import InputError, look_up
 
-ENCODINGS: dict[str, type[Encoding[Any, Any]]] = {"cppn": Cppn, "direct": Direct}
+# A name has a class for each kind of phenotype that it can make.
+ENCODINGS: dict[str, tuple[type[Encoding[Any, Any]], ...]] = {
+    "cppn": (Cppn,),
+    "direct": (DirectBody, DirectVector, DirectString),
+    "bottleneck": (BodyBottleneck, VectorBottleneck, StringBottleneck),
+    "denoiser": (BodyDenoiser, VectorDenoiser, StringDenoiser),
+}
+
+
+def encodings_for(space: Space[Any]) -> dict[str, type[Encoding[Any, Any]]]:
+    every = ((name, kind) for name, kinds in ENCODINGS.items() for kind in kinds)
+    return {name: kind for name, kind in every if isinstance(space, kind.space_type)}
+
+
+def find_encoding(name: str, space: Space[Any], may_import: bool) -> type[Encoding[Any, Any]]:
+    kinds: tuple[type[Encoding[Any, Any]], ...]
+    if plugins.is_plugin(name):
+        kinds = (plugins.find(name, Encoding, may_import),)  # type: ignore[type-abstract]
+    else:
+        kinds = look_up("encoding", name, ENCODINGS)
+    for kind in kinds:
+        if isinstance(space, kind.space_type):
+            return kind
+    raise InputError(
+        f"encoding {name!r} cannot make the {space.plural} that this task scores; "
+        f"these can: {', '.join(encodings_for(space))}"
+    )

@@ -1,11 +1,13 @@
 """What every encoding offers."""
 
+import io
 from abc import ABC, abstractmethod
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar, cast
 
 import numpy as np
 
-from amble.creatures.voxel import VoxelCreature
+from amble.creatures.spaces import Array, BodySpace, Space
+from amble.errors import InputError
 from amble.settings import Settings
 
 Genome = TypeVar("Genome")
@@ -13,17 +15,18 @@ Options = TypeVar("Options", bound=Settings)
 
 
 class Encoding(ABC, Generic[Genome, Options]):
-    """A kind of genome, how it varies, and the creature that it stands for.
+    """A kind of genome, how it varies, and the phenotype that it stands for.
 
     No method changes a genome that it is given, and all chance comes from `rng`.
+    `amble.check_encoding` tests that.
     """
 
-    options_type: ClassVar[type[Settings]]
-    default_search: ClassVar[str]
+    options_type: ClassVar[type[Settings]] = Settings
+    default_search: ClassVar[str] = "ga"
+    space_type: ClassVar[type[Space[Any]]] = BodySpace
 
-    def __init__(self, size: int, options: Options) -> None:
-        self.shape = (size, size, size)
-        self.options = options
+    def __init__(self, space: Space[Any], options: Options) -> None:
+        self.space, self.shape, self.options = space, space.shape, options
 
     @abstractmethod
     def random(self, rng: np.random.Generator) -> Genome: ...
@@ -32,14 +35,44 @@ class Encoding(ABC, Generic[Genome, Options]):
     def mutate(self, genome: Genome, rng: np.random.Generator) -> Genome: ...
 
     @abstractmethod
-    def crossover(self, fitter: Genome, other: Genome, rng: np.random.Generator) -> Genome: ...
+    def decode(self, genome: Genome) -> Any:
+        """For voxel bodies, an array of materials or a `VoxelCreature`."""
 
-    @abstractmethod
-    def decode(self, genome: Genome) -> VoxelCreature: ...
+    def crossover(self, fitter: Genome, other: Genome, rng: np.random.Generator) -> Genome:
+        """Unless overridden, a child has one parent's genes only."""
+        return fitter
 
-    @abstractmethod
     def to_bytes(self, genome: Genome) -> bytes:
         """The stored form. It must bring the genome back exactly, and must not be a pickle."""
+        if not isinstance(genome, np.ndarray) or genome.dtype.hasobject:
+            raise InputError(
+                f"{type(self).__name__} must define to_bytes and from_bytes, "
+                "because its genome is not an array of numbers"
+            )
+        stored = io.BytesIO()
+        np.save(stored, genome)
+        return stored.getvalue()
+
+    def from_bytes(self, stored: bytes) -> Genome:
+        return cast(Genome, np.load(io.BytesIO(stored)))
+
+    def to_numbers(self, genome: Genome) -> Array | None:
+        """The genes that a landscape may vary, as a flat array; None if they are not numbers."""
+        real = isinstance(genome, np.ndarray) and genome.dtype.kind == "f"
+        return np.ravel(genome) if real else None  # type: ignore[call-overload]
+
+    def with_numbers(self, genome: Genome, numbers: Array) -> Genome:
+        """A copy of `genome` with those genes changed."""
+        like = np.asarray(genome)
+        return cast(Genome, numbers.reshape(like.shape).astype(like.dtype))
+
+    def phenotype(self, genome: Genome) -> Any:
+        return self.space.checked(self.decode(genome))
+
+
+class Invertible(Encoding[Genome, Options]):
+    """An encoding that can take over phenotypes that another has found."""
 
     @abstractmethod
-    def from_bytes(self, stored: bytes) -> Genome: ...
+    def encode(self, phenotype: Any) -> Genome:
+        """The genome that comes nearest to `phenotype`."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from amble.creatures.spaces import BodySpace
 from amble.creatures.voxel import VoxelCreature
 from amble.encodings.networks import Network, NetworkEncoding, NetworkOptions
 from amble.encodings.painting import paint
@@ -12,12 +13,13 @@ class Cppn(NetworkEncoding):
 
     inputs = 5  # x, y, z, the distance from the centre, and a bias.
     outputs = 5  # Presence, and a score for each material.
+    space: BodySpace
 
-    def __init__(self, size: int, options: NetworkOptions) -> None:
-        super().__init__(size, options)
-        xyz = np.linspace(-1, 1, size)[np.indices(self.shape).reshape(3, -1)]
-        self._queries = np.vstack([xyz, np.linalg.norm(xyz, axis=0), np.ones(size**3)])
+    def __init__(self, space: BodySpace, options: NetworkOptions) -> None:
+        super().__init__(space, options)
+        xyz = np.linspace(-1, 1, space.size)[np.indices(self.shape).reshape(3, -1)]
+        self._queries = np.vstack([xyz, np.linalg.norm(xyz, axis=0), np.ones(space.size**3)])
 
     def decode(self, genome: Network) -> VoxelCreature:
         values = genome.outputs(self._queries, self.outputs).T.reshape(*self.shape, self.outputs)
-        return paint(values[..., 0] >= 0, values[..., 1:])
+        return self.space.from_array(paint(values[..., 0] >= 0, values[..., 1:]))

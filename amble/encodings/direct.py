@@ -1,30 +1,42 @@
-"""The direct encoding of Cheney et al. 2013: a presence bit and four scores for every cell."""
+"""Direct encodings, with genes for every cell of a body, a vector or a string."""
 
-from typing import TypeAlias
+from abc import abstractmethod
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from amble.creatures.voxel import VoxelCreature
-from amble.encodings.base import Encoding
+from amble.creatures.spaces import Array, StringSpace, Vector, VectorSpace
+from amble.encodings.base import Genome, Invertible, Options
 from amble.encodings.painting import paint
+from amble.encodings.vectors import VectorEncoding, VectorOptions, as_genes, two_point
 from amble.settings import Settings
 
-Cells: TypeAlias = NDArray[np.uint8]  # [x, y, z, 5]
+Cells: TypeAlias = NDArray[np.uint8]
 _MOST_ROUNDS = 20
+_GENE_RANGES = np.array([1, 255, 255, 255, 255])
 
 
-class DirectOptions(Settings):
+class Direct(Invertible[Genome, Options]):
+    @abstractmethod
+    def express(self, genome: Genome) -> Array:
+        """What the genes say of each cell."""
+
+    def decode(self, genome: Genome) -> Any:
+        return self.space.from_array(self.express(genome))
+
+
+class DirectBodyOptions(Settings):
     mutation_rate: float = Field(default=0.03, ge=0, le=1)  # The share of cells redrawn.
     fill: float = Field(default=0.35, gt=0, le=1)  # The chance that a drawn cell is present.
 
 
-class Direct(Encoding[Cells, DirectOptions]):
-    """Five genes for every cell of the grid."""
+class DirectBody(Direct[Cells, DirectBodyOptions]):
+    """Genes for every cell."""
 
-    options_type = DirectOptions
-    default_search = "ga"
+    # As in Cheney et al. 2013, a genome is [x, y, z, 5]: a presence bit and four scores.
+    options_type = DirectBodyOptions
 
     def _draw(self, count: int, rng: np.random.Generator) -> Cells:
         cells = rng.integers(256, size=(count, 5), dtype=np.uint8)
@@ -51,11 +63,78 @@ class Direct(Encoding[Cells, DirectOptions]):
         before = np.indices(self.shape)[axis] < rng.integers(1, self.shape[axis])
         return np.where((before ^ (rng.random() < 0.5))[..., None], fitter, other)
 
-    def decode(self, genome: Cells) -> VoxelCreature:
+    def express(self, genome: Cells) -> Array:
         return paint(genome[..., 0] > 0, genome[..., 1:])
+
+    def encode(self, phenotype: Any) -> Cells:
+        materials = self.space.to_array(phenotype)[..., None]
+        genes = np.concatenate([materials > 0, materials == np.arange(1, 5)], axis=-1)
+        return np.asarray(genes * _GENE_RANGES, np.uint8)
 
     def to_bytes(self, genome: Cells) -> bytes:
         return genome.tobytes()
 
     def from_bytes(self, stored: bytes) -> Cells:
         return np.frombuffer(stored, np.uint8).reshape(*self.shape, 5)
+
+    def to_numbers(self, genome: Cells) -> Array:
+        return np.ravel(genome / _GENE_RANGES)
+
+    def with_numbers(self, genome: Cells, numbers: Array) -> Cells:
+        return np.asarray(
+            np.rint(numbers.reshape(genome.shape).clip(0, 1) * _GENE_RANGES), np.uint8
+        )
+
+
+class DirectVectorOptions(VectorOptions):
+    mutation_rate: float = Field(default=0.2, gt=0, le=1)
+    step: float = Field(default=1.0, gt=0, le=1e6)
+    shared_step: float = Field(default=0.0, ge=0, le=1e6)  # Of one move that every gene makes.
+
+
+class DirectVector(VectorEncoding[DirectVectorOptions], Direct[Vector, DirectVectorOptions]):
+    options_type, space_type = DirectVectorOptions, VectorSpace
+    space: VectorSpace
+
+    def random(self, rng: np.random.Generator) -> Vector:
+        return self.space.draw(rng)
+
+    def mutate(self, genome: Vector, rng: np.random.Generator) -> Vector:
+        return as_genes(super().mutate(genome, rng) + rng.normal(0, self.options.shared_step))
+
+    def express(self, genome: Vector) -> Array:
+        return genome
+
+    def encode(self, phenotype: Vector) -> Vector:
+        return phenotype
+
+
+class DirectStringOptions(Settings):
+    mutation_rate: float = Field(default=0.01, gt=0, le=1)  # The chance that one is redrawn.
+
+
+class DirectString(Direct[Cells, DirectStringOptions]):
+    options_type, space_type = DirectStringOptions, StringSpace
+    space: StringSpace
+
+    def random(self, rng: np.random.Generator) -> Cells:
+        return self.space.bag[rng.integers(len(self.space.bag), size=self.shape)]
+
+    def mutate(self, genome: Cells, rng: np.random.Generator) -> Cells:
+        redrawn = rng.random(self.shape) < self.options.mutation_rate
+        return np.where(redrawn, self.random(rng), genome)
+
+    def crossover(self, fitter: Cells, other: Cells, rng: np.random.Generator) -> Cells:
+        return two_point(fitter, other, rng)
+
+    def express(self, genome: Cells) -> Array:
+        return genome
+
+    def encode(self, phenotype: str) -> Cells:
+        return self.space.to_array(phenotype)
+
+    def to_bytes(self, genome: Cells) -> bytes:
+        return genome.tobytes()
+
+    def from_bytes(self, stored: bytes) -> Cells:
+        return np.frombuffer(stored, np.uint8)

@@ -15,6 +15,7 @@ from neat.genome import DefaultGenome
 from numpy.typing import NDArray
 from pydantic import Field
 
+from amble.creatures.spaces import Array, Space
 from amble.encodings.base import Encoding
 from amble.settings import Settings
 
@@ -66,6 +67,12 @@ class Innovations:
 
 
 class Network(DefaultGenome):
+    def copy(self) -> "Network":
+        twin = Network(0)
+        twin.nodes = {key: gene.copy() for key, gene in self.nodes.items()}
+        twin.connections = {key: gene.copy() for key, gene in self.connections.items()}
+        return twin
+
     def configure_crossover(self, genome1: Any, genome2: Any, config: Any) -> None:
         # The child has the links of one parent, so the slow search for cycles can find none.
         super().configure_crossover(genome1, genome2, SimpleNamespace(feed_forward=False))
@@ -151,8 +158,8 @@ class NetworkEncoding(Encoding[Network, NetworkOptions]):
     inputs: ClassVar[int]
     outputs: ClassVar[int]
 
-    def __init__(self, size: int, options: NetworkOptions) -> None:
-        super().__init__(size, options)
+    def __init__(self, space: Space[Any], options: NetworkOptions) -> None:
+        super().__init__(space, options)
         self.genome_config = _genome_config(self.inputs, self.outputs, options)
 
     def random(self, rng: np.random.Generator) -> Network:
@@ -162,9 +169,7 @@ class NetworkEncoding(Encoding[Network, NetworkOptions]):
         return genome
 
     def mutate(self, genome: Network, rng: np.random.Generator) -> Network:
-        child = Network(0)
-        child.nodes = {key: gene.copy() for key, gene in genome.nodes.items()}
-        child.connections = {key: gene.copy() for key, gene in genome.connections.items()}
+        child = genome.copy()
         with neat_random(rng):
             child.mutate(self.genome_config)
         return child
@@ -177,6 +182,16 @@ class NetworkEncoding(Encoding[Network, NetworkOptions]):
         child = Network(0)
         with neat_random(rng):
             child.configure_crossover(first, second, self.genome_config)
+        return child
+
+    def to_numbers(self, genome: Network) -> Array:
+        """The weights; the topology stays as it is."""
+        return np.array([link.weight for link in genome.connections.values()])
+
+    def with_numbers(self, genome: Network, numbers: Array) -> Network:
+        child, weights = genome.copy(), numbers.clip(-MAX_WEIGHT, MAX_WEIGHT).tolist()
+        for link, weight in zip(child.connections.values(), weights, strict=True):
+            link.weight = weight
         return child
 
     def to_bytes(self, genome: Network) -> bytes:

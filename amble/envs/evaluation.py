@@ -1,12 +1,14 @@
 """Scoring creatures: the fast path that searches and `amble.evaluate` use."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
 
 import numpy as np
 
 from amble.creatures.voxel import Body, VoxelCreature, as_creature
+from amble.envs.problems import PROBLEMS, Problem
 from amble.envs.tasks import TASKS, Task
 from amble.errors import InputError, look_up
 from amble.parallel import thread_map
@@ -82,6 +84,21 @@ def run_trial(
     return Result(status, task.score(scored, world), scored.distance_m, scored.speed_m_s, kept)
 
 
+def _answer(problem: Problem, given: object) -> Result:
+    if not isinstance(given, Sized):
+        raise InputError(
+            f"this task scores {problem.space(2).plural}, not a {type(given).__name__}"
+        )
+    return Result(Status.OK, problem.fitness(problem.space(len(given)).checked(given)))
+
+
+def score(phenotypes: Sequence[Any], task: str, world: World, workers: int) -> list[Result]:
+    """`evaluate`, for phenotypes that their space has checked."""
+    if task in PROBLEMS:
+        return [Result(Status.OK, PROBLEMS[task].fitness(each)) for each in phenotypes]
+    return evaluate(phenotypes, task, world, workers)
+
+
 def evaluate(
     bodies: Iterable[Body],
     task: str = "walk",
@@ -96,12 +113,15 @@ def evaluate(
     `bodies` holds 3D arrays of materials or `VoxelCreature`s. `world` is a name, a TOML file, a
     mapping or a `World`; left out, it is each creature's own, or "default". `workers` is a
     number of threads, or None for every core. `precise` picks the engine's slower setting, for
-    figures that you report. `record` keeps each whole trial in `Result.trajectory`.
+    figures that you report. `record` keeps each whole trial in `Result.trajectory`. For a task
+    with no physics, `bodies` holds vectors or strings, and only `fitness` has meaning.
     """
     one_body = isinstance(bodies, np.ndarray) and bodies.ndim == 3
     if one_body or isinstance(bodies, str) or not isinstance(bodies, Iterable):
         raise InputError("evaluate takes a list of bodies; for one body, pass [body]")
-    chosen_task = look_up("task", task, TASKS)
+    chosen_task = look_up("task", task, TASKS | PROBLEMS)
+    if isinstance(chosen_task, Problem):
+        return [_answer(chosen_task, given) for given in bodies]
     chosen_world = None if world is None else get_world(world)
     creatures = [as_creature(body) for body in bodies]
 

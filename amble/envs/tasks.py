@@ -1,7 +1,10 @@
 """Tasks: what a creature is scored on."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
+from amble.creatures.spaces import BodySpace, Space
+from amble.envs.problems import PROBLEMS
+from amble.errors import look_up
 from amble.physics.trajectory import Trajectory
 from amble.worlds import World
 
@@ -23,3 +26,9 @@ class Walk:
 
 
 TASKS: dict[str, Task] = {"walk": Walk()}
+
+
+def space_for(task: str, size: int) -> Space[Any]:
+    """The phenotypes that a task or a problem scores."""
+    look_up("task", task, TASKS | PROBLEMS)
+    return PROBLEMS[task].space(size) if task in PROBLEMS else BodySpace(size)

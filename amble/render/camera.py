@@ -10,6 +10,7 @@ Floats = NDArray[np.float64]
 
 _ELEVATION = math.radians(21)
 _FOCAL_HEIGHTS = 1.7  # Focal length, in picture heights.
+_LONG_FOCAL_WIDTHS = 6
 _FILL = 0.43  # The body's bounding radius, as a share of the picture's shorter side.
 _SUN_ELEVATION, _SUN_BEARING = math.radians(52), math.radians(-58)  # Over the left shoulder.
 
@@ -44,6 +45,14 @@ def aim(target: Floats, radius: float, bearing: float, width: int, height: int) 
     axes = _looking_from(bearing, _ELEVATION)
     sun_axes = _looking_from(bearing + _SUN_BEARING, _SUN_ELEVATION)
     return Camera(target - distance * axes[2], axes, focal, distance, sun_axes)
+
+
+def from_afar(target: Floats, pixels_per_edge: float, bearing: float, width: int) -> Camera:
+    """Look through a long lens, so that the scale is the same from one side to the other."""
+    focal = _LONG_FOCAL_WIDTHS * width
+    distance = focal / pixels_per_edge
+    camera = aim(target, 1, bearing, width, width)
+    return camera._replace(eye=target - distance * camera.axes[2], focal=focal, distance=distance)
 
 
 def side_bearing(travel: Floats) -> float:

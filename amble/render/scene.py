@@ -6,7 +6,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from amble.physics.trajectory import Trajectory
 from amble.render.camera import Camera, Floats, aim, side_bearing
-from amble.render.floor import draw_floor
+from amble.render.floor import HAZE, draw_floor
 from amble.render.raster import rasterise
 from amble.render.shading import SAMPLES, Faces, draw_faces
 from amble.render.shadows import floor_stain, sun_view
@@ -16,6 +16,7 @@ from amble.worlds import World
 Frame = NDArray[np.uint8]  # (height, width, 3)
 
 _MIN_RADIUS = 3.0
+_FROM_THE_FRONT = side_bearing(np.array([1.0, 0]))
 
 
 def _lit_faces(skin: Skin, vertices: Floats, points: Floats, camera: Camera) -> Faces:
@@ -63,22 +64,56 @@ class Scene:
         self.trajectory, self.world, self.skin = trajectory, world, skin_of(materials)
         low = trajectory.positions_m.min(axis=1) / world.voxel_size - 0.5
         high = trajectory.positions_m.max(axis=1) / world.voxel_size + 0.5
-        middle = (low + high) / 2
-        # Smoothed over about a cycle around its trend, so that the gait does not shake it.
-        trend = np.linspace(middle[0], middle[-1], len(middle))
-        cycles = (trajectory.time_s[-1] - trajectory.time_s[0]) / world.period
-        self._targets = trend + gaussian_filter1d(middle - trend, len(middle) / cycles, axis=0)
+        self._targets = self.smoothed((low + high) / 2)
+        self.mean_height = float(self._targets[:, 2].mean())
         reach = np.maximum(high - self._targets, self._targets - low)
         self.radius = max(float(np.linalg.norm(reach, axis=1).max()) * 0.9, _MIN_RADIUS)
         self._bearing = side_bearing(trajectory.centre_m[-1] - trajectory.centre_m[0])
 
-    def picture(self, time_s: float, width: int, height: int) -> Frame:
+    def smoothed(self, values: Floats) -> Floats:
+        """Averaged over about a cycle around their trend, so that the gait does not shake them."""
+        times = self.trajectory.time_s
+        trend = np.linspace(values[0], values[-1], len(values))
+        frames_a_cycle = len(values) * self.world.period / (times[-1] - times[0])
+        return np.asarray(trend + gaussian_filter1d(values - trend, frames_a_cycle, axis=0))
+
+    def time_at(self, progress: float) -> float:
+        times = self.trajectory.time_s
+        return float(times[0] + progress * (times[-1] - times[0]))
+
+    def target(self, time_s: float) -> Floats:
+        times = self.trajectory.time_s
+        return np.array([np.interp(time_s, times, axis) for axis in self._targets.T])
+
+    def vertices(self, time_s: float) -> Floats:
         times = self.trajectory.time_s
         frame = float(np.interp(time_s, times, np.arange(len(times))))
-        target = np.array([np.interp(time_s, times, axis) for axis in self._targets.T])
-        vertices = self.skin.vertices(self.trajectory, frame, self.world.voxel_size)
-        camera = aim(target, self.radius, self._bearing, width, height)
-        return draw(self.skin, vertices, camera, width, height)
+        return self.skin.vertices(self.trajectory, frame, self.world.voxel_size)
+
+    def picture(self, time_s: float, width: int, height: int) -> Frame:
+        camera = aim(self.target(time_s), self.radius, self._bearing, width, height)
+        return draw(self.skin, self.vertices(time_s), camera, width, height)
+
+
+def radius_at_rest(materials: NDArray[np.int8]) -> float:
+    cells = np.argwhere(materials)
+    diagonal = float(np.linalg.norm(np.ptp(cells, axis=0) + 1)) if len(cells) else 0
+    return max(0.52 * diagonal, _MIN_RADIUS)
+
+
+def portrait(materials: NDArray[np.int8], radius: float, width: int, height: int) -> Frame:
+    """A body at rest on the floor, in a view that would hold a sphere of `radius`."""
+    cells = np.argwhere(materials)
+    if not len(cells):
+        return np.full((height, width, 3), HAZE, np.uint8)
+    centres = (cells - cells.min(axis=0) + 0.5).astype(np.float32)[None]
+    upright = np.tile(np.float32([1, 0, 0, 0]), (1, len(cells), 1))  # type: ignore[arg-type]
+    rest = Trajectory(
+        np.zeros(1), np.zeros((1, 3)), centres, upright, np.ones_like(centres[..., 0])
+    )
+    skin, middle = skin_of(materials), (np.ptp(cells, axis=0) + 1) / 2
+    camera = aim(middle, radius, _FROM_THE_FRONT, width, height)
+    return draw(skin, skin.vertices(rest, 0, 1), camera, width, height)
 
 
 class LiveView:
@@ -86,13 +121,12 @@ class LiveView:
 
     def __init__(self, materials: NDArray[np.int8], world: World) -> None:
         self.world, self.skin = world, skin_of(materials)
-        extent = np.ptp(np.argwhere(materials), axis=0) + 1
-        self._radius = max(0.6 * float(np.linalg.norm(extent)), _MIN_RADIUS)
+        self._radius = 1.15 * radius_at_rest(materials)
 
     def picture(self, trajectory: Trajectory, width: int, height: int) -> Frame:
         """The last frame of `trajectory`."""
         edge = self.world.voxel_size
         vertices = self.skin.vertices(trajectory, len(trajectory) - 1, edge)
         target = np.append(trajectory.centre_m[-1, :2] / edge, 0.45 * self._radius)
-        camera = aim(target, self._radius, side_bearing(np.array([1.0, 0])), width, height)
+        camera = aim(target, self._radius, _FROM_THE_FRONT, width, height)
         return draw(self.skin, vertices, camera, width, height)

@@ -1,5 +1,6 @@
 """A run's speed against evaluations, as a figure."""
 
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -8,21 +9,41 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
 
 from amble.files import replacing
+from amble.plugins import short_name
 from amble.render.scene import Frame
+from amble.runs.experiment import Experiment
 from amble.runs.run import Run
 
 BEST, MEDIAN, AUDITED = "#1f4fb8", "#9db4dd", "#e0452f"
 
 
+def best_so_far(run: Run) -> NDArray[np.float64]:
+    """For each generation: the search's best speed in m/s, or fitness if there is no physics."""
+    simulated = run.experiment.simulated
+    return np.array([r.best_speed_m_s if simulated else r.best_fitness for r in run.history], float)
+
+
+def plotted(experiment: Experiment) -> tuple[float, str]:
+    """What a chart multiplies a score by, and the label of that axis."""
+    return (1000, "speed (mm/s)") if experiment.simulated else (1, "fitness")
+
+
+def tidy(axes: Axes) -> None:
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.2)
+
+
 def draw_speeds(axes: Axes, run: Run) -> None:
-    """The best speed so far and each generation's median, in mm/s as the search saw them."""
-    world = run.experiment.world
-    evaluations = [row.evaluations for row in run.history]
-    best = np.array([row.best_speed_m_s for row in run.history], dtype=float) * 1000
-    edges = np.array([row.median_fitness for row in run.history], dtype=float)
-    median = edges * world.voxel_size / (world.cycles * world.period) * 1000
+    """The best so far and each generation's median, as the search saw them."""
+    world, (scale, label) = run.experiment.world, plotted(run.experiment)
+    evaluations, best = [row.evaluations for row in run.history], best_so_far(run) * scale
+    median = np.array([row.median_fitness for row in run.history], dtype=float) * scale
+    if run.experiment.simulated:
+        median *= world.voxel_size / (world.cycles * world.period)
+        axes.set_ylim(0, 1.08 * max(np.nan_to_num(best).max(), run.score * scale, 1e-9))
     dots: dict[str, Any] = {
         "marker": "o",
         "markersize": 4 if len(evaluations) < 15 else 0,
@@ -30,21 +51,25 @@ def draw_speeds(axes: Axes, run: Run) -> None:
     }
     axes.plot(evaluations, median, color=MEDIAN, label="generation's median", **dots)
     axes.step(evaluations, best, where="post", color=BEST, lw=2.5, label="best so far", **dots)
-    axes.set(xlabel="evaluations", ylabel="speed (mm/s)", xlim=(0, run.evaluations))
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(alpha=0.2)
+    axes.set(xlabel="evaluations", ylabel=label, xlim=(0, run.evaluations))
+    for before, stage in pairwise(run.stages):
+        if stage.name != before.name:
+            axes.axvline(stage.start, color="0.5", lw=0.8, ls=":")
+            place: dict[str, Any] = {"xycoords": ("data", "axes fraction"), "rotation": 90}
+            axes.annotate(f"\n{stage.name}", (stage.start, 0.02), color="0.4", size=8, **place)
+    tidy(axes)
 
 
 def save_progress(run: Run, path: Path) -> None:
     figure = Figure(figsize=(7, 4), dpi=150, layout="constrained")
     axes = figure.subplots()
     draw_speeds(axes, run)
-    if run.champion is not None:
+    if run.champion is not None and run.experiment.simulated:
         point = run.champion.id + 1, run.champion.audited_speed_m_s * 1000
         axes.plot(*point, "*", color=AUDITED, ms=14, clip_on=False, label="champion, audited")
     settings = run.experiment
-    axes.set_title(f"{settings.encoding} by {settings.search}, seed {settings.seed}", loc="left")
-    axes.set_ylim(bottom=0)
+    method = f"{short_name(settings.encoding)} by {short_name(settings.search)}"
+    axes.set_title(f"{method}, seed {settings.seed}", loc="left")
     figure.legend(loc="outside lower center", ncols=3, frameon=False)
     with replacing(path) as draft:
         figure.savefig(draft)
@@ -60,7 +85,6 @@ class GrowingChart:
         canvas = FigureCanvasAgg(figure)
         axes = figure.add_axes((0.21, 0.22, 0.71, 0.66))
         draw_speeds(axes, run)
-        axes.set_ylim(bottom=0)
         axes.locator_params(axis="x", nbins=4, integer=True)
         figure.legend(loc="lower center", bbox_to_anchor=(0.5, 0.01), frameon=False)
         self._to_pixels, self._radius = axes.transData, 0.06 * dpi

@@ -1,22 +1,31 @@
 """Starting and continuing a run, from its settings to its finished folder."""
 
 import json
-from importlib.metadata import version
+import platform
+from collections.abc import Callable
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from amble.creatures.files import save
 from amble.creatures.voxel import Material, VoxelCreature
 from amble.creatures.vxa import to_vxa
-from amble.envs.audit import audit
-from amble.envs.evaluation import Status, start
+from amble.envs.audit import Audit, audit
+from amble.envs.evaluation import Status, score, start
+from amble.envs.tasks import space_for
 from amble.errors import InputError
 from amble.files import unused_path, write_text
 from amble.parallel import thread_map, worker_count
+from amble.plugins import name_of, short_name
 from amble.runs import folder as names
-from amble.runs.experiment import Experiment, read_experiment
+from amble.runs.defaults import read_experiment, resolve
+from amble.runs.experiment import Experiment, Method
 from amble.runs.folder import claimed, locked
+from amble.runs.handover import check_learning
 from amble.runs.history import append_history, write_history
 from amble.runs.loop import generations
 from amble.runs.progress import say, with_progress
@@ -24,6 +33,7 @@ from amble.runs.run import Run, open_run
 from amble.runs.store import Store, open_store
 
 _LEADERS = 8
+_LIBRARIES = ("numpy", "numba", "scipy", "neat-python", "cmaes", "torch")
 _FREE_TO_CHANGE = {"evaluations", "video"}
 
 
@@ -38,44 +48,68 @@ def evolve(
     """Evolve a creature, and return the finished run.
 
     `settings` are `encoding`, `search`, `task`, `world`, `size`, `evaluations`, `seed`, `video`,
-    `encoding_options` and `search_options`; they override those in the TOML file `experiment`.
+    `encoding_options`, `search_options`, `polish`, and for a learned encoding `gather`, `train_on`,
+    `map`, `examples`, `rounds` and `retrain_every`. They override those in the TOML file
+    `experiment`. An encoding or a search is a name, a `module:Class`, or a class.
     `out` is a new or empty folder, by default a fresh one under `runs/`. `workers` is a number of
     threads, by default one a core; it does not change the result.
     """
-    chosen = read_experiment(experiment, **settings) if experiment else Experiment(**settings)
-    default = Path("runs") / f"{chosen.encoding}-seed{chosen.seed}"
-    folder = unused_path(default) if out is None else Path(out)
-    return start_run(chosen, folder, worker_count(workers), progress)
+    chosen = read_experiment(experiment, settings) if experiment else resolve(settings)
+    name = short_name(name_of(settings.get("encoding") or chosen.encoding))
+    folder = unused_path(Path("runs") / f"{name}-seed{chosen.seed}") if out is None else Path(out)
+    workers = worker_count(workers)
+    check_experiment(chosen)
+    return start_run(chosen, folder, workers, progress)
 
 
-def check_world(experiment: Experiment) -> None:
-    """Refuse a world too stiff to simulate now, not when the first such body is born."""
-    start(VoxelCreature([[[Material.HARD, Material.MUSCLE]]]), experiment.world, precise=True)
+def check_experiment(experiment: Experiment) -> None:
+    """Refuse now what would fail later, such as a world too stiff for some body yet unborn."""
+    if experiment.simulated:
+        start(VoxelCreature([[[Material.HARD, Material.MUSCLE]]]), experiment.world, precise=True)
+    else:
+        direct = Method(encoding="direct").new_encoding(space_for(experiment.task, 2))
+        sample = direct.phenotype(direct.random(np.random.default_rng(0)))
+        score([sample], experiment.task, experiment.world, workers=1)
+    check_learning(experiment)
 
 
 def start_run(experiment: Experiment, folder: Path, workers: int, progress: bool) -> Run:
-    check_world(experiment)
     with claimed(folder):
         write_text(folder / names.EXPERIMENT, experiment.to_toml())
         return _complete(experiment, folder, workers, progress)
 
 
-def resume_run(folder: Path, changes: dict[str, Any], workers: int, progress: bool) -> Run:
+def resume_run(
+    folder: Path, changes: dict[str, Any], workers: int, progress: bool, trust: bool = False
+) -> Run:
     """Go on with the folder's experiment, with `changes` in place of its settings."""
     if not (folder / names.EXPERIMENT).is_file():
         raise InputError(f"{folder} is not a run or a comparison: it has no {names.EXPERIMENT}")
     with locked(folder):
-        experiment = read_experiment(folder / names.EXPERIMENT, **changes)
+        path = folder / names.EXPERIMENT
+        experiment = read_experiment(path, changes, may_import=trust, begun=True)
         return _complete(experiment, folder, workers, progress)
+
+
+def _versions() -> dict[str, str]:
+    """What else decides whether a seed gives this run again."""
+    found = {
+        "Python": platform.python_version(),
+        "system": f"{platform.system()} {platform.machine()}",
+    }
+    for library in _LIBRARIES:
+        with suppress(PackageNotFoundError):
+            found[library] = version(library)
+    return found
 
 
 def _adopt(experiment: Experiment, folder: Path, store: Store) -> None:
     """Tie the store to the experiment, refusing settings that would not continue it."""
-    settings = experiment.model_dump()
+    settings = experiment.settings()
     if store.version == 0:
-        store.create(experiment=settings, amble_version=version("amble"))
-    begun = Experiment(**store.fact("experiment")).model_dump()
-    changed = [key for key in settings if settings[key] != begun[key]]
+        store.create(experiment=settings, amble_version=version("amble"), versions=_versions())
+    begun = resolve(store.fact("experiment"), may_import=False, begun=True).settings()
+    changed = [key for key in settings | begun if settings.get(key) != begun.get(key)]
     if fixed := [key for key in changed if key not in _FREE_TO_CHANGE]:
         raise InputError(
             f"{', '.join(fixed)} in {folder / names.EXPERIMENT} changed after the run began: "
@@ -99,22 +133,30 @@ def _complete(experiment: Experiment, folder: Path, workers: int, progress: bool
         if spent and (folder / names.SUMMARY).exists():
             return open_run(folder)
         report(f"Evolving {experiment.encoding} by {experiment.search} in {folder}")
-        _search(experiment, folder, store, workers, progress)
-        report("Auditing the leaders")
+        _search(experiment, folder, store, workers, progress, report)
+        if experiment.simulated:
+            report("Auditing the leaders")
         _choose_champion(experiment, store, workers)
     run = open_run(folder)
-    report("Filming the champion" if experiment.video and run.champion else "Saving the results")
+    filmed = experiment.video and experiment.simulated and run.champion
+    report("Filming the champion" if filmed else "Saving the results")
     _write_results(run, workers)
     return run
 
 
 def _search(
-    experiment: Experiment, folder: Path, store: Store, workers: int, progress: bool
+    experiment: Experiment,
+    folder: Path,
+    store: Store,
+    workers: int,
+    progress: bool,
+    report: Callable[[str], None],
 ) -> None:
     history, last = folder / names.HISTORY, store.latest()
     write_history(history, store.history())
-    rows = generations(experiment, store, workers)
-    for row in with_progress(rows, last, experiment.evaluations) if progress else rows:
+    rows = generations(experiment, store, folder, workers, report)
+    shown = with_progress(rows, last, experiment.evaluations, experiment.simulated)
+    for row in shown if progress else rows:
         if row.generation == last.generation:  # It completes one that a smaller budget cut short.
             write_history(history, store.history())
         else:
@@ -122,8 +164,14 @@ def _search(
 
 
 def _choose_champion(experiment: Experiment, store: Store, workers: int) -> None:
-    # The last leaders are often near copies with one flaw, so earlier ones are tried as well.
     total = experiment.evaluations
+    if not experiment.simulated:
+        (fittest,) = store.leaders(1, total)
+        store.add_audits(
+            {fittest: Audit(Status.OK)}, champion={"id": fittest, "evaluations": total}
+        )
+        return
+    # The last leaders are often near copies with one flaw, so earlier ones are tried as well.
     earlier = [id_ for quarter in (3, 2, 1) for id_ in store.leaders(1, total * quarter // 4)]
     candidates = list(dict.fromkeys(store.leaders(_LEADERS, total) + earlier))
     audits = store.audits()
@@ -143,7 +191,10 @@ def _write_results(run: Run, workers: int) -> None:
 
     folder = run.folder
     save_progress(run, folder / names.PROGRESS)
-    if run.champion is not None:
+    if run.champion is not None and not run.experiment.simulated:
+        answer = {"fitness": run.score, "phenotype": np.asarray(run.champion.phenotype).tolist()}
+        write_text(folder / names.CHAMPION, json.dumps(answer) + "\n")
+    elif run.champion is not None:
         creature = run.champion.creature
         save(creature, folder / names.CHAMPION)
         write_text(folder / names.CHAMPION_VXA, to_vxa(creature.materials, run.experiment.world))

@@ -1,47 +1,35 @@
 """Films of a creature, of a run's champion, and of its evolution."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
-from PIL import Image
-from pydantic import Field
 
 from amble.creatures.files import load
 from amble.creatures.voxel import Body, VoxelCreature, as_creature
 from amble.envs.evaluation import require_usable, start, world_for
 from amble.errors import InputError
-from amble.files import replacing
-from amble.parallel import thread_map, worker_count
+from amble.parallel import worker_count
 from amble.physics.voxel.episode import TICKS_PER_CYCLE
 from amble.render.captions import Caption
-from amble.render.floor import TILE_EDGES
 from amble.render.scene import Frame, Scene
-from amble.render.video import FRAME_RATES, write_video
 from amble.runs.charts import GrowingChart
+from amble.runs.races import race
+from amble.runs.reel import FilmOptions, Shot, check_destination, film_options, write_film
 from amble.runs.run import Run, open_run
 from amble.runs.store import Individual
-from amble.settings import Settings
-from amble.units import length_text, speed_text
+from amble.units import speed_text
 from amble.worlds import World, WorldLike
 
-_SECONDS_A_CYCLE = 0.5
+Source: TypeAlias = Run | str | PathLike[str] | Body
+
 _CYCLES, _CYCLES_A_CHAMPION = 20, 5
 _MOST_CHAMPIONS = 8
-_MOST_DRAWERS = 3  # Threads. More would only wait for the encoder, holding frames.
 _CHART_SHARE = 0.36
-_MAX_FRAMES = 100_000
-_MAX_GIF_PIXELS = 5 * 10**8  # ffmpeg holds every frame of a GIF until it has chosen the palette.
-
-
-class FilmOptions(Settings):
-    width: int = Field(ge=160, le=3840, multiple_of=2)
-    height: int = Field(ge=90, le=2160, multiple_of=2)
-    slowdown: float = Field(ge=0.01, le=1e9)
-    cycles: int = Field(ge=1)
 
 
 @dataclass(frozen=True)
@@ -53,31 +41,37 @@ class Take:
     size: tuple[int, int]
 
     def frame(self, progress: float) -> Frame:
-        times = self.scene.trajectory.time_s
-        time_s = times[0] + progress * (times[-1] - times[0])
-        return self.caption.stamp(self.scene.picture(time_s, *self.size))
+        return self.caption.stamp(self.scene.picture(self.scene.time_at(progress), *self.size))
 
 
-def _take(
-    creature: VoxelCreature, world: World, title: str, options: FilmOptions, precise: bool
-) -> Take:
+def scene_of(
+    creature: VoxelCreature, world: World, cycles: int, precise: bool
+) -> tuple[Scene, float]:
+    """The last `cycles` of a trial, and its speed over the scored span."""
     require_usable(creature)
+    if cycles > world.total_cycles:
+        raise InputError(f"cycles is {cycles}, but a trial has only {world.total_cycles}")
     simulation = start(creature, world, precise)
-    scored_from = world.unscored_cycles * TICKS_PER_CYCLE
-    before = simulation.advance((world.total_cycles - options.cycles) * TICKS_PER_CYCLE)
-    filmed = simulation.advance(options.cycles * TICKS_PER_CYCLE, record=True)
+    before = simulation.advance((world.total_cycles - cycles) * TICKS_PER_CYCLE)
+    filmed = simulation.advance(cycles * TICKS_PER_CYCLE, record=True)
     if simulation.diverged:
         raise InputError("the simulation diverged, so there is nothing to film")
-    speed = before.followed_by(filmed)[scored_from:].speed_m_s
-    pace = f"Slowed {options.slowdown:g} times" if options.slowdown != 1 else "Real time"
+    scored = before.followed_by(filmed)[world.unscored_cycles * TICKS_PER_CYCLE :]
+    return Scene(creature.materials, filmed, world), scored.speed_m_s
+
+
+def take_of(
+    creature: VoxelCreature, world: World, title: str, options: FilmOptions, precise: bool
+) -> Take:
+    scene, speed = scene_of(creature, world, options.cycles, precise)
     caption = Caption(
         title,
         f"{speed_text(speed)}  ·  {world.edges_per_cycle(speed):.2f} voxels a cycle",
-        f"{pace}  ·  tiles are {length_text(TILE_EDGES * world.voxel_size)}",
+        options.footnote(world),
         options.width,
         options.height,
     )
-    return Take(Scene(creature.materials, filmed, world), caption, (options.width, options.height))
+    return Take(scene, caption, (options.width, options.height))
 
 
 def _successive_champions(run: Run) -> list[Individual]:
@@ -92,9 +86,7 @@ def _successive_champions(run: Run) -> list[Individual]:
     return [run.individuals[id_] for id_ in ids]
 
 
-def _evolution_shots(
-    run: Run, champions: list[Individual], options: FilmOptions
-) -> Iterator[Callable[[float], Frame]]:
+def _evolution_shots(run: Run, champions: list[Individual], options: FilmOptions) -> Iterator[Shot]:
     """The quick setting is filmed, so that each caption is a point on the search's curve."""
     chart = GrowingChart(run, round(options.width * _CHART_SHARE), options.height)
     stage = options.model_copy(update={"width": options.width - chart.width})
@@ -110,11 +102,16 @@ def _evolution_shots(
         title, last = f"Generation {champion.generation}", run.history[-1].generation
         if champion is champions[-1] and champion.generation < last:
             title = f"Generations {champion.generation} to {last}"
-        take = _take(champion.creature, run.experiment.world, title, stage, precise=False)
+        take = take_of(champion.creature, run.experiment.world, title, stage, precise=False)
         yield partial(frame, take, champion, end)
 
 
-def _subject(source: Run | str | PathLike[str] | Body) -> tuple[VoxelCreature, str]:
+def _opened(source: Source) -> Source:
+    is_folder = isinstance(source, str | PathLike) and Path(source).is_dir()
+    return open_run(source) if is_folder else source  # type: ignore[arg-type]
+
+
+def _subject(source: Source) -> tuple[VoxelCreature, str]:
     if isinstance(source, Run):
         champion = source.require_champion()
         return champion.creature, f"Generation {champion.generation}"
@@ -123,8 +120,22 @@ def _subject(source: Run | str | PathLike[str] | Body) -> tuple[VoxelCreature, s
     return as_creature(source), ""
 
 
+def _is_field(source: object) -> bool:
+    """Whether this is a list of sources, and not a body written as nested lists."""
+    whole = Run, str, PathLike, VoxelCreature
+    return isinstance(source, list | tuple) and any(
+        isinstance(each, whole) or (isinstance(each, np.ndarray) and each.ndim == 3)
+        for each in source
+    )
+
+
+def _racer(source: Source, lane: int) -> tuple[str, VoxelCreature]:
+    creature, title = _subject(source := _opened(source))
+    return source.folder.resolve().name if isinstance(source, Run) else title or str(lane), creature
+
+
 def film(
-    source: Run | str | PathLike[str] | Body,
+    source: Source | Sequence[Source],
     out: str | PathLike[str],
     *,
     evolution: bool = False,
@@ -137,57 +148,27 @@ def film(
 ) -> Path:
     """Write an `.mp4`, a `.gif` or a `.png` of a run's champion, a creature file or a body.
 
-    With `evolution`, film a run's successive champions beside its fitness curve. The film shows
-    the last `cycles` of each trial, `slowdown` times slower than life; a png is its last moment.
+    A list of them race. With `evolution`, film a run's successive champions beside its fitness
+    curve. The film shows the last `cycles` of each trial, `slowdown` times slower than life; a png
+    is its last moment.
     """
     out, workers = Path(out), worker_count(workers)
-    suffix = out.suffix.lower()
-    if suffix not in (*FRAME_RATES, ".png"):
-        raise InputError(f"{out}: a film is written as .mp4, .gif or .png")
-    if not out.parent.is_dir() or out.is_dir():
-        raise InputError(f"cannot write {out}: it must be a file in a folder that exists")
-    if isinstance(source, str | PathLike) and Path(source).is_dir():
-        source = open_run(source)
-
-    def options_for(world: World, usual_cycles: int) -> FilmOptions:
-        across = width if width is not None else 640 if suffix == ".gif" else 1280
-        watchable = max(float(f"{_SECONDS_A_CYCLE / world.period:.2g}"), 1)
-        options = FilmOptions(
-            width=across,
-            height=2 * round(across * 9 / 32) if height is None else height,
-            slowdown=watchable if slowdown is None else slowdown,
-            cycles=min(usual_cycles, world.cycles) if cycles is None else cycles,
-        )
-        if options.cycles > world.total_cycles:
-            raise InputError(f"cycles is {cycles}, but a trial has only {world.total_cycles}")
-        return options
-
-    shots: Iterator[Callable[[float], Frame]]
+    check_destination(out)
+    given = {"width": width, "height": height, "slowdown": slowdown, "cycles": cycles}
+    if _is_field(source) and not evolution:
+        field = [_racer(each, lane) for lane, each in enumerate(source, 1)]  # type: ignore[arg-type]
+        return race(field, out, world, given, workers)
+    source = _opened(source)  # type: ignore[arg-type]
     if evolution:
         if not isinstance(source, Run) or world is not None:
             raise InputError("an evolution film needs a run folder, and uses that run's world")
         chosen = source.experiment.world
-        options = options_for(chosen, _CYCLES_A_CHAMPION)
-        champions = _successive_champions(source)[-1 if suffix == ".png" else 0 :]
-        shots, count = _evolution_shots(source, champions, options), len(champions)
-    else:
-        creature, title = _subject(source)
-        chosen = world_for(creature, world)
-        options = options_for(chosen, _CYCLES)
-        shots, count = iter([_take(creature, chosen, title, options, precise=True).frame]), 1
-
-    if suffix == ".png":
-        with replacing(out) as draft:
-            Image.fromarray(next(shots)(1.0)).save(draft)
-        return out
-    frames = max(round(options.cycles * chosen.period * options.slowdown * FRAME_RATES[suffix]), 1)
-    most = _MAX_GIF_PIXELS // (options.width * options.height) if suffix == ".gif" else _MAX_FRAMES
-    if count * frames > most:
-        raise InputError(
-            f"this film would have {count * frames:,} frames, over the limit of {most:,}: "
-            "lower the slowdown, the cycles or the width"
-        )
-    jobs = (partial(shot, index / frames) for shot in shots for index in range(frames))
-    pictures = thread_map(lambda job: job(), jobs, min(workers, _MOST_DRAWERS), ahead=2)
-    write_video(out, pictures, options.width, options.height)
-    return out
+        options = film_options(out, chosen, given, min(_CYCLES_A_CHAMPION, chosen.cycles))
+        champions = _successive_champions(source)[-1 if out.suffix.lower() == ".png" else 0 :]
+        shots = _evolution_shots(source, champions, options)
+        return write_film(out, shots, len(champions), options, chosen, workers)
+    creature, title = _subject(source)
+    chosen = world_for(creature, world)
+    options = film_options(out, chosen, given, min(_CYCLES, chosen.cycles))
+    take = take_of(creature, chosen, title, options, precise=True)
+    return write_film(out, [take.frame], 1, options, chosen, workers)

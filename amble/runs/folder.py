@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from os import PathLike
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -13,7 +14,22 @@ EXPERIMENT, STORE, HISTORY, SUMMARY = "experiment.toml", "run.sqlite", "history.
 CHAMPION, CHAMPION_VXA, CHAMPION_VIDEO = "champion.json", "champion.vxa", "champion.mp4"
 PROGRESS = "progress.png"
 COMPARISON, RESULTS = "comparison.toml", "results.csv"
+REPORT, FIGURES, EVOLVABILITY = "report.html", "report", "evolvability.json"
 _LOCK = ".lock"
+
+
+def map_name(number: int) -> str:
+    return "map.safetensors" if number == 1 else f"map-{number}.safetensors"
+
+
+def map_at(place: str | PathLike[str]) -> Path:
+    """A map's file, or the last map in a run's folder."""
+    if not (path := Path(place)).is_dir():
+        return path
+    number = 1
+    while (path / map_name(number + 1)).exists():
+        number += 1
+    return path / map_name(number)
 
 
 @contextmanager
@@ -30,7 +46,9 @@ def locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def _check_vacant(folder: Path) -> None:
+def check_vacant(folder: Path) -> None:
+    if not folder.is_dir():
+        return
     names = {path.name for path in folder.iterdir() if not path.name.startswith(DRAFT_PREFIX)}
     if names & {EXPERIMENT, COMPARISON} and names - {EXPERIMENT, COMPARISON}:
         raise InputError(
@@ -47,7 +65,7 @@ def claimed(folder: Path) -> Iterator[None]:
         folder.mkdir(parents=True, exist_ok=True)
     except (FileExistsError, NotADirectoryError, PermissionError) as error:
         raise InputError(f"cannot make the folder {folder}: {error.strerror}") from None
-    _check_vacant(folder)  # Before the lock, so as to leave no file in somebody's folder.
+    check_vacant(folder)  # Before the lock, so as to leave no file in somebody's folder.
     with locked(folder):
-        _check_vacant(folder)
+        check_vacant(folder)
         yield

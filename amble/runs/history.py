@@ -1,21 +1,14 @@
 """`history.csv`: a copy of the store's generations that a spreadsheet can follow."""
 
-import csv
-import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
-from amble.files import write_text
+from amble.files import csv_text, write_csv
 from amble.runs.store import Generation
 
 # Times are left to the store, so that one seed always gives the same file.
 COLUMNS = tuple(name for name in Generation._fields if name not in ("wall_s", "cpu_s"))
-
-
-def csv_text(rows: Iterable[Sequence[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue()
+_TAIL_BYTES = 1000
 
 
 def _cells(row: Generation) -> list[object]:
@@ -23,7 +16,17 @@ def _cells(row: Generation) -> list[object]:
 
 
 def write_history(path: Path, history: Iterable[Generation]) -> None:
-    write_text(path, csv_text([COLUMNS, *map(_cells, history)]))
+    write_csv(path, COLUMNS, map(_cells, history))
+
+
+def evaluations_in(path: Path) -> int:
+    """How far a run has come, read without waiting on its database."""
+    try:
+        with path.open("rb") as file:
+            file.seek(max(path.stat().st_size - _TAIL_BYTES, 0))
+            return int(file.read().split(b"\n")[-2].split(b",")[COLUMNS.index("evaluations")])
+    except (OSError, ValueError):  # No generation has ended yet.
+        return 0
 
 
 def append_history(path: Path, row: Generation) -> None:

@@ -1,22 +1,27 @@
 """The progress bar, on stderr. In a log file it is a line every few seconds instead."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
+from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
 from amble.runs.store import Generation
-from amble.units import speed_text
+from amble.units import score_text
+
+Item = TypeVar("Item")
 
 _LOG_EVERY_S = 10
+_console = Console(stderr=True)  # One, so that a line said while the bar runs goes above it.
 
 
-def _status(row: Generation, start: Generation, total: int) -> str:
+def _status(row: Generation, start: Generation, total: int, simulated: bool) -> str:
     parts = [f"{row.evaluations}/{total}"]
     if row.best_speed_m_s is not None:
-        parts.append(f"best {speed_text(row.best_speed_m_s)}")
+        best = row.best_speed_m_s if simulated else row.best_fitness
+        parts.append(f"best {score_text(best or 0.0, simulated)}")
     if row.evaluations > start.evaluations and row.wall_s > start.wall_s:
         rate = (row.evaluations - start.evaluations) / (row.wall_s - start.wall_s)
         left = timedelta(seconds=round((total - row.evaluations) / rate))
@@ -25,22 +30,34 @@ def _status(row: Generation, start: Generation, total: int) -> str:
 
 
 def say(text: str) -> None:
-    Console(stderr=True).print(text, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    _console.print(text, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 def with_progress(
-    rows: Iterable[Generation], start: Generation, total: int
+    rows: Iterable[Generation], start: Generation, total: int, simulated: bool = True
 ) -> Iterator[Generation]:
-    console = Console(stderr=True)
-    live = console.is_terminal or console.is_jupyter
+    live = _console.is_terminal or _console.is_jupyter
     columns = BarColumn(bar_width=None), TextColumn("{task.description}")
-    with Progress(*columns, console=console, disable=not live, redirect_stdout=False) as bar:
-        task = bar.add_task(_status(start, start, total), total=total, completed=start.evaluations)
+    with Progress(*columns, console=_console, disable=not live, redirect_stdout=False) as bar:
+        status = _status(start, start, total, simulated)
+        task = bar.add_task(status, total=total, completed=start.evaluations)
         next_line = 0.0
         for row in rows:
-            status = _status(row, start, total)
+            status = _status(row, start, total, simulated)
             bar.update(task, completed=row.evaluations, description=status)
             if not live and (time.monotonic() >= next_line or row.evaluations == total):
                 say(status)
                 next_line = time.monotonic() + _LOG_EVERY_S
             yield row
+
+
+def counted(items: Sequence[Item], evaluations_each: int) -> Iterator[Item]:
+    """Yield the items, and show the progress of the work that the caller does on them."""
+    began, total = time.perf_counter(), len(items) * evaluations_each
+    rows = (
+        Generation(evaluations=done * evaluations_each, wall_s=time.perf_counter() - began)
+        for done in range(len(items) + 1)
+    )
+    for _, item in zip(with_progress(rows, Generation(), total), [*items, None], strict=True):
+        if item is not None:
+            yield item

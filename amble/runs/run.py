@@ -9,10 +9,14 @@ from typing import Any, overload
 
 from amble.creatures.files import load
 from amble.creatures.voxel import VoxelCreature
+from amble.encodings import find_encoding
+from amble.encodings.base import Encoding
+from amble.encodings.learned.base import Learned
 from amble.errors import InputError
 from amble.runs.experiment import Experiment
-from amble.runs.folder import EXPERIMENT, STORE, SUMMARY
-from amble.runs.store import Generation, Individual, open_store
+from amble.runs.folder import EXPERIMENT, STORE, SUMMARY, map_name
+from amble.runs.stages import Stage, stages_of
+from amble.runs.store import Generation, Individual, as_simulated, open_store
 
 _PAGE = 500
 
@@ -31,7 +35,11 @@ class Champion:
     search_speed_m_s: float
     speed_m_s: float
     audited_speed_m_s: float
-    creature: VoxelCreature
+    phenotype: Any
+
+    @property
+    def creature(self) -> VoxelCreature:
+        return as_simulated(self.phenotype)
 
 
 class Individuals(Sequence[Individual]):
@@ -70,6 +78,9 @@ class Run:
             if store.version == 0:
                 raise _not_a_run(folder)
             self.experiment = Experiment(**store.fact("experiment"))
+            self.stages = stages_of(self.experiment)
+            self.versions = {"amble": store.fact("amble_version")} | (store.fact("versions") or {})
+            self.outside_evaluations: int | None = store.fact("outside_evaluations")
             self.history: list[Generation] = store.history()
             self.evaluations = self.history[-1].evaluations if self.history else 0
             self.champion: Champion | None = None
@@ -83,7 +94,7 @@ class Run:
                     best.speed_m_s,
                     audit.speed_m_s,
                     audit.audited_speed_m_s,
-                    best.creature,
+                    best.phenotype,
                 )
         self.individuals = Individuals((folder / STORE).resolve(), self.evaluations)
 
@@ -100,19 +111,44 @@ class Run:
         return self.champion
 
     @property
+    def score(self) -> float:
+        """The figure to report: the audited speed, or fitness where there is no physics."""
+        if self.champion is None:
+            return 0.0
+        champion = self.champion
+        return champion.audited_speed_m_s if self.experiment.simulated else champion.fitness
+
+    def stage_of(self, id_: int) -> Stage:
+        return next(stage for stage in self.stages if id_ < stage.end)
+
+    def encoding(self, stage: Stage, trust: bool = False) -> Encoding[Any, Any]:
+        """The encoding of a stage's genomes. `trust` lets it import a class that the run names."""
+        space = self.experiment.space
+        find_encoding(stage.method.encoding, space, may_import=trust)
+        encoding = stage.method.new_encoding(space)
+        if isinstance(encoding, Learned):
+            encoding.load(self.folder / map_name(stage.map_number))
+        return encoding
+
+    @property
     def summary(self) -> dict[str, Any]:
         """What `summary.json` holds."""
         last = self.history[-1] if self.history else Generation()
-        champion = None
+        champion: dict[str, Any] | None = None
         if self.champion is not None:
-            champion = {
-                key: value for key, value in vars(self.champion).items() if key != "creature"
-            }
-            speed = self.champion.audited_speed_m_s
-            champion["audited_edges_per_cycle"] = self.experiment.world.edges_per_cycle(speed)
+            champion = {k: v for k, v in vars(self.champion).items() if k != "phenotype"}
+            if self.experiment.simulated:
+                speed = self.champion.audited_speed_m_s
+                champion["audited_edges_per_cycle"] = self.experiment.world.edges_per_cycle(speed)
+            else:
+                champion = {key: champion[key] for key in ("id", "generation", "fitness")}
+            if len(self.stages) > 1:
+                champion["stage"] = self.stage_of(self.champion.id).name
+        outside = self.outside_evaluations
         return {
             **self.experiment.model_dump(include={"encoding", "search", "task", "seed"}),
             "evaluations": last.evaluations,
+            **({} if outside is None else {"outside_evaluations": outside}),
             "simulations": last.simulations,
             "generations": len(self.history),
             "wall_s": round(last.wall_s, 3),

@@ -10,15 +10,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from amble.creatures.files import from_json
+from amble.creatures.spaces import Space
 from amble.creatures.voxel import VoxelCreature
 from amble.envs.audit import Audit
 from amble.envs.evaluation import Result, Status
 from amble.errors import InputError
+from amble.runs.experiment import Experiment
 from amble.worlds import World
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Its tables are those of version 1, which is read as it stands.
 _MAX_INFLATED_BYTES = 64 * 2**20
+_WORTH_PACKING_BYTES = 512
 _WAIT_FOR_READERS_S = 60
 _SCHEMA = (
     "CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL)",
@@ -45,6 +47,7 @@ class Individual:
     """One evaluation. Ids count from 0, and the scores are those that the search saw."""
 
     world: World = field(repr=False)
+    _space: Space[Any] = field(repr=False, compare=False)
     id: int
     generation: int
     parents: tuple[int, ...]
@@ -53,7 +56,7 @@ class Individual:
     distance_m: float
     speed_m_s: float
     _genome: bytes = field(repr=False)
-    _creature: bytes = field(repr=False)
+    _phenotype: bytes = field(repr=False)
 
     @property
     def genome(self) -> bytes:
@@ -61,8 +64,20 @@ class Individual:
         return _inflate(self._genome)
 
     @property
+    def phenotype(self) -> Any:
+        """The creature, or for a task with no physics the vector or string."""
+        phenotype = self._space.from_bytes(_inflate(self._phenotype))
+        return phenotype.in_world(self.world) if isinstance(phenotype, VoxelCreature) else phenotype
+
+    @property
     def creature(self) -> VoxelCreature:
-        return from_json(_inflate(self._creature).decode()).in_world(self.world)
+        return as_simulated(self.phenotype)
+
+
+def as_simulated(phenotype: object) -> VoxelCreature:
+    if not isinstance(phenotype, VoxelCreature):
+        raise InputError("this run's task has no physics, and so no creature: see its `phenotype`")
+    return phenotype
 
 
 class Birth(NamedTuple):
@@ -72,7 +87,7 @@ class Birth(NamedTuple):
     parents: tuple[int, ...]
     genome: bytes
     digest: bytes
-    creature_json: str
+    phenotype: bytes  # Empty if the store has it already.
     result: Result
 
 
@@ -89,6 +104,10 @@ class Generation(NamedTuple):
     best_speed_m_s: float | None = None
     wall_s: float = 0.0
     cpu_s: float = 0.0
+
+
+def _deflate(data: bytes, level: int) -> bytes:
+    return zlib.compress(data, level if len(data) >= _WORTH_PACKING_BYTES else 0)
 
 
 def _inflate(packed: bytes) -> bytes:
@@ -119,8 +138,9 @@ class Store:
         return None if row is None else json.loads(row[0])
 
     @cached_property
-    def _world(self) -> World:
-        return World(**self.fact("experiment")["world"])
+    def _setting(self) -> tuple[World, Space[Any]]:
+        experiment = Experiment(**self.fact("experiment"))
+        return experiment.world, experiment.space
 
     def set_facts(self, **facts: Any) -> None:
         with self._db:
@@ -133,15 +153,16 @@ class Store:
     def add_generation(self, row: Generation, births: Sequence[Birth], **facts: Any) -> None:
         """Store a generation, or the rest of one that an earlier budget cut short."""
         with self._db:
-            for id_, parents, genome, digest, creature, result in births:
+            for id_, parents, genome, digest, phenotype, result in births:
                 scores = result.status.value, result.fitness, result.distance_m, result.speed_m_s
-                self._db.execute(
-                    "INSERT OR IGNORE INTO bodies VALUES (?, ?, ?, ?, ?, ?, ?)",
-                    (digest, id_, *scores, zlib.compress(creature.encode())),
-                )
+                if phenotype:
+                    self._db.execute(
+                        "INSERT OR IGNORE INTO bodies VALUES (?, ?, ?, ?, ?, ?, ?)",
+                        (digest, id_, *scores, _deflate(phenotype, 6)),
+                    )
                 self._db.execute(
                     "REPLACE INTO individuals VALUES (?, ?, ?, ?, ?)",
-                    (id_, row.generation, json.dumps(parents), digest, zlib.compress(genome, 1)),
+                    (id_, row.generation, str(list(parents)), digest, _deflate(genome, 1)),
                 )
             self._db.execute("REPLACE INTO generations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
             self._set_facts(facts)
@@ -170,7 +191,7 @@ class Store:
             (first, first + count),
         ).fetchall()
         return [
-            Individual(self._world, id_, born, tuple(json.loads(parents)), Status(status), *rest)
+            Individual(*self._setting, id_, born, tuple(json.loads(parents)), Status(status), *rest)
             for id_, born, parents, status, *rest in rows
         ]
 
@@ -186,17 +207,31 @@ class Store:
         )
         return [id_ for (id_,) in rows]
 
+    def fittest(self, count: int, start: int, end: int) -> list[Individual]:
+        """The fittest of those with ids from `start` up to `end`, one for each phenotype."""
+        rows = self._db.execute(
+            """SELECT min(id) FROM individuals CROSS JOIN bodies USING (digest)
+            WHERE id >= ? AND id < ? AND status = 'ok'
+            GROUP BY digest ORDER BY fitness DESC, 1 LIMIT ?""",
+            (start, end, count),
+        ).fetchall()
+        return [self.individual(id_) for (id_,) in rows]
+
     def history(self) -> list[Generation]:
         rows = self._db.execute("SELECT * FROM generations ORDER BY generation")
         return [Generation(*row) for row in rows]
 
-    def latest(self, before: int = 2**62) -> Generation:
-        """The last generation numbered below `before`; a blank one if there is none."""
+    def latest(self, within: int = 2**62) -> Generation:
+        """The last generation that ended within so many evaluations; a blank one if none did."""
         row = self._db.execute(
-            "SELECT * FROM generations WHERE generation < ? ORDER BY generation DESC LIMIT 1",
-            (before,),
+            "SELECT * FROM generations WHERE evaluations <= ? ORDER BY generation DESC LIMIT 1",
+            (within,),
         ).fetchone()
         return Generation(*row or ())
+
+    def generation(self, number: int) -> Generation:
+        rows = self._db.execute("SELECT * FROM generations WHERE generation = ?", (number,))
+        return Generation(*rows.fetchone())
 
 
 @contextmanager

@@ -2,7 +2,12 @@
 
 from typing import Any
 
+from amble import plugins
+from amble.encodings.base import Encoding
+from amble.errors import look_up
 from amble.search.base import Search
+from amble.search.cma_es import CmaEs
+from amble.search.es import GradientStrategy
 from amble.search.genetic import GeneticAlgorithm
 from amble.search.neat import Neat
 from amble.search.random_search import RandomSearch
@@ -10,5 +15,17 @@ from amble.search.random_search import RandomSearch
 SEARCHES: dict[str, type[Search[Any]]] = {
     "ga": GeneticAlgorithm,
     "neat": Neat,
+    "es": GradientStrategy,
+    "cmaes": CmaEs,
     "random": RandomSearch,
 }
+
+
+def searches_for(encoding: type[Encoding[Any, Any]]) -> list[str]:
+    return [name for name, search in SEARCHES.items() if issubclass(encoding, search.works_with)]
+
+
+def find_search(name: str, may_import: bool) -> type[Search[Any]]:
+    if plugins.is_plugin(name):
+        return plugins.find(name, Search, may_import)  # type: ignore[type-abstract]
+    return look_up("search", name, SEARCHES)

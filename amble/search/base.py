@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from itertools import cycle, islice
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -45,6 +46,7 @@ class Search(ABC, Generic[Options]):
     def __init__(self, encoding: Encoding[Any, Any], options: Options) -> None:
         self.encoding = encoding
         self.options = options
+        self.founders: list[Proposal] = []  # Set by a stage that takes over from another.
         self.survivors: list[Scored] = []
         self.memory: dict[str, Any] = {}
 
@@ -57,7 +59,13 @@ class Search(ABC, Generic[Options]):
         """Learn from all that was asked for, in the same order."""
 
     def newcomers(self, rng: np.random.Generator) -> list[Proposal]:
-        return [Proposal(self.encoding.random(rng)) for _ in range(self.options.population)]
+        """A first generation: the founders, topped up with their mutants; else random genomes."""
+        count = self.options.population
+        if not self.founders:
+            return [Proposal(self.encoding.random(rng)) for _ in range(count)]
+        founders, self.founders = self.founders[:count], []
+        spare = islice(cycle(founders), count - len(founders))
+        return founders + [Proposal(self.encoding.mutate(g, rng), born) for g, born in spare]
 
 
 def viable(scored: Sequence[Scored]) -> list[Scored]:

@@ -12,6 +12,7 @@ class GeneticOptions(SearchOptions):
     tournament: int = Field(default=4, ge=1, le=10_000)
     elites: int = Field(default=5, ge=0, le=10_000)  # Kept beside the children; not retried.
     crossover_rate: float = Field(default=0.5, ge=0, le=1)
+    mutation_chance: float = Field(default=1.0, ge=0, le=1)
 
 
 class GeneticAlgorithm(Search[GeneticOptions]):
@@ -32,8 +33,10 @@ class GeneticAlgorithm(Search[GeneticOptions]):
     def _child(self, rng: np.random.Generator) -> Proposal:
         count = 2 if rng.random() < self.options.crossover_rate else 1
         entrants = rng.integers(len(self.survivors), size=(count, self.options.tournament))
-        parents = [self.survivors[rank] for rank in np.unique(entrants.min(axis=1))]
+        parents = [self.survivors[rank] for rank in sorted(set(map(min, entrants.tolist())))]
         genome = parents[0].genome
         if len(parents) == 2:
             genome = self.encoding.crossover(genome, parents[1].genome, rng)
-        return Proposal(self.encoding.mutate(genome, rng), tuple(p.id for p in parents))
+        if self.options.mutation_chance == 1 or rng.random() < self.options.mutation_chance:
+            genome = self.encoding.mutate(genome, rng)
+        return Proposal(genome, tuple(p.id for p in parents))

@@ -11,7 +11,7 @@ class RandomSearch(Search[SearchOptions]):
     """Fresh random genomes every generation; the baseline."""
 
     def ask(self, rng: np.random.Generator) -> list[Proposal]:
-        return self.newcomers(rng)
+        return [Proposal(self.encoding.random(rng)) for _ in range(self.options.population)]
 
     def tell(self, scored: Sequence[Scored]) -> None:
         """It learns nothing, by design."""

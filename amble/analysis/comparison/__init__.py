@@ -1,0 +1,1 @@
+"""Replicate runs of several methods on equal budgets, their tests and their report."""

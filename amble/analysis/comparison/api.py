@@ -1,0 +1,173 @@
+"""Starting, extending and merging comparisons."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from amble.analysis.comparison.execution import finish, unfinished
+from amble.analysis.comparison.findings import Pair, contests_of
+from amble.analysis.comparison.merging import merged
+from amble.analysis.comparison.methods import Methods, new_plan, with_methods
+from amble.analysis.comparison.plan import Job, Plan, read_plan
+from amble.analysis.comparison.sweeps import SweepLike, read_sweep
+from amble.analysis.comparison.verdict import verdict_on
+from amble.errors import InputError
+from amble.files import unused_path, write_csv
+from amble.parallel import worker_count
+from amble.runs import folder as names
+from amble.runs.evolution import resume_run
+from amble.runs.folder import check_vacant, claimed, locked
+from amble.runs.progress import say
+from amble.runs.run import Run
+
+
+@dataclass(frozen=True)
+class Row:
+    """A line of `results.csv`. A run that found no creature has speed 0 and no `champion`."""
+
+    method: str
+    seed: int
+    evaluations: int
+    audited_speed_m_s: float | None  # For a task with no physics, `fitness` stands in its place.
+    champion: str  # A path from the comparison's folder.
+    varied: dict[str, str] = field(default_factory=dict)
+    fitness: float | None = None
+
+    def cells(self) -> dict[str, Any]:
+        speed = self.audited_speed_m_s
+        score = {"fitness": self.fitness} if speed is None else {"audited_speed_m_s": speed}
+        named = {"method": self.method, "seed": self.seed, "evaluations": self.evaluations}
+        more = {key: label for key, label in self.varied.items() if key not in named}
+        return named | score | {"champion": self.champion} | more
+
+
+@dataclass(frozen=True)
+class Comparison:
+    folder: Path
+    rows: list[Row]
+    tests: list[Pair]
+    verdict: str
+
+
+def _new_folder(out: str | PathLike[str] | None) -> Path:
+    folder = unused_path(Path("runs") / "comparison") if out is None else Path(out)
+    check_vacant(folder)
+    return folder
+
+
+def compare(
+    encodings: Methods | None = None,
+    *,
+    runs: int = 5,
+    vary: SweepLike | None = None,
+    baseline: bool = True,
+    out: str | PathLike[str] | None = None,
+    workers: int | None = None,
+    progress: bool = True,
+    **settings: Any,
+) -> Comparison:
+    """Run each method `runs` times on the same seeds and budget; test them and write a report.
+
+    A method is an encoding, `encoding+search`, a `.toml` file or a mapping of settings, or your
+    own class. `baseline` adds random search. `vary` maps settings to the values to cross.
+    `settings` are `task`, `world`, `size`, `evaluations`, the first `seed`, and `video`: True
+    films every run's champion, and False leaves the clips and the race out of the report.
+    """
+    plan = new_plan(encodings, runs, read_sweep(vary), baseline, settings)
+    folder, workers = _new_folder(out), worker_count(workers)
+    jobs = unfinished(plan, folder, trust=False)
+    with claimed(folder):
+        return _complete(plan, jobs, folder, workers, progress)
+
+
+def resume(
+    folder: str | PathLike[str],
+    evaluations: int | None = None,
+    *,
+    runs: int | None = None,
+    encodings: Methods | None = None,
+    trust: bool = False,
+    workers: int | None = None,
+    progress: bool = True,
+) -> Run | Comparison:
+    """Finish an interrupted run or comparison, or extend it to `evaluations` for each run.
+
+    A comparison can also grow to `runs` of each method, and take more `encodings`. `trust` lets
+    amble import the classes that the folder names.
+    """
+    folder, workers = Path(folder), worker_count(workers)
+    if not (folder / names.COMPARISON).is_file():
+        if runs is not None or encodings is not None:
+            raise InputError(f"{folder} is not a comparison, so it takes no more runs or methods")
+        changes = {} if evaluations is None else {"evaluations": evaluations}
+        return resume_run(folder, changes, workers, progress, trust)
+    with locked(folder):
+        plan = read_plan(folder)
+        if evaluations is not None:
+            plan = plan.with_budget(evaluations)
+        if encodings is not None:
+            plan = with_methods(plan, encodings, max((arm.seeds for arm in plan.arms), key=len))
+        if runs is not None:
+            plan = plan.with_runs(runs)
+        return _complete(plan, unfinished(plan, folder, trust), folder, workers, progress)
+
+
+def merge(
+    folders: Sequence[str | PathLike[str]],
+    *,
+    out: str | PathLike[str] | None = None,
+    trust: bool = False,
+    workers: int | None = None,
+    progress: bool = True,
+) -> Comparison:
+    """Copy comparisons and single runs into one new comparison, and finish and report it."""
+    if isinstance(folders, str | PathLike):
+        raise InputError("merge takes a list of folders")
+    plan, sources = merged([Path(each) for each in folders])
+    folder, workers = _new_folder(out), worker_count(workers)
+    for source in sources.values():
+        with locked(source):
+            pass  # Refuse a run that is still going before anything is copied.
+    with claimed(folder):
+        for place, source in sources.items():
+            with locked(source):
+                (folder / place).mkdir()
+                for file in source.iterdir():  # A link could lead a stranger's run to our files.
+                    if file.is_file() and not file.is_symlink() and file.name[0] != ".":
+                        shutil.copyfile(file, folder / place / file.name)
+        plan.write(folder)
+        return _complete(plan, unfinished(plan, folder, trust), folder, workers, progress)
+
+
+def _row(job: Job, run: Run) -> Row:
+    champion = (job.place / names.CHAMPION).as_posix() if run.champion else ""
+    speed, fitness = (run.score, None) if run.experiment.simulated else (None, run.score)
+    return Row(job.arm.method, job.seed, run.evaluations, speed, champion, job.arm.varied, fitness)
+
+
+def _complete(
+    plan: Plan, jobs: list[Job], folder: Path, workers: int, progress: bool
+) -> Comparison:
+    from amble.analysis.comparison.report import write_report  # Matplotlib is slow to import.
+
+    plan.write(folder)
+    finish(jobs, folder, workers, progress)
+    contests = contests_of(plan, folder)
+    runs = {run.folder: run for c in contests for each in c.contenders for run in each.runs}
+    rows = [_row(job, runs[folder / job.place]) for job in plan.jobs()]
+    table = [row.cells() for row in rows]
+    header = list(dict.fromkeys(key for cells in table for key in cells))
+    write_csv(folder / names.RESULTS, header, (map(cells.get, header) for cells in table))
+    if progress:
+        say("Writing the report")
+    tests = [pair for contest in contests for pair in contest.pairs]
+    verdicts = [verdict_on(contest, len(tests)) for contest in contests]
+    write_report(contests, verdicts, folder, plan.clips, workers)
+    lines = (
+        " ".join([f"{contest.condition}:"] * bool(contest.condition) + [headline, *details])
+        for contest, (headline, details) in zip(contests, verdicts, strict=True)
+    )
+    return Comparison(folder, rows, tests, "\n".join(lines))

@@ -1,0 +1,104 @@
+"""Finishing a plan's runs, in a process for each core.
+
+Threads would queue for the GIL in decoding, training and cheap tasks, and blur each run's times.
+"""
+
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from pathlib import Path
+from typing import Any
+
+from amble import plugins
+from amble.analysis.comparison.plan import Job, Plan
+from amble.analysis.mutants import store_sample, stored_sample
+from amble.envs.audit import audit
+from amble.envs.voxel_env import default_body
+from amble.parallel import process_pool
+from amble.runs import folder as names
+from amble.runs.defaults import resolve
+from amble.runs.evolution import check_experiment, resume_run, start_run
+from amble.runs.handover import load_libraries
+from amble.runs.history import evaluations_in
+from amble.runs.progress import say, with_progress
+from amble.runs.run import open_run
+from amble.runs.store import Generation
+from amble.units import score_text
+
+_POLL_S = 0.5
+
+
+def _is_done(job: Job, folder: Path) -> bool:
+    place = folder / job.place
+    if not (place / names.SUMMARY).exists():
+        return False
+    run = open_run(place)
+    planned = job.arm.experiment(job.seed).replace(video=run.experiment.video)
+    return run.experiment == planned and stored_sample(run) is not None
+
+
+def unfinished(plan: Plan, folder: Path, trust: bool) -> list[Job]:
+    """The runs that have work left, once it is clear that they can do it."""
+    jobs = [job for job in plan.jobs() if not _is_done(job, folder)]
+    for arm in plan.arms:
+        if places := [folder / job.place for job in jobs if job.arm is arm]:
+            experiment = resolve(arm.settings, may_import=trust, begun=True)
+            if not all((place / names.EXPERIMENT).exists() for place in places):
+                check_experiment(experiment)
+    return jobs
+
+
+def _finish(job: Job, folder: Path, threads: int, progress: bool, classes: dict[str, Any]) -> str:
+    plugins.known.update(classes)
+    place, settings = folder / job.place, job.arm.settings | {"seed": job.seed}
+    experiment = resolve(settings, may_import=False, begun=True)
+    load_libraries(experiment)
+    if (place / names.EXPERIMENT).exists():
+        run = resume_run(place, settings, threads, progress)
+    else:
+        run = start_run(experiment, place, threads, progress)
+    if stored_sample(run) is None:
+        store_sample(run, threads)
+    return f"{job.arm.label}, seed {job.seed}: {score_text(run.score, experiment.simulated)}"
+
+
+def _watch(futures: dict[Future[str], Job], folder: Path, progress: bool) -> Iterator[Generation]:
+    """The evaluations of all the runs as they mount up, until all are done or one fails."""
+    pending, finished, began = set(futures), 0, time.perf_counter()
+    while pending:
+        done, pending = wait(pending, _POLL_S, FIRST_COMPLETED)
+        for future in done:
+            line, job = future.result(), futures[future]
+            finished += job.arm.settings["evaluations"]
+            if progress:
+                say(f"[{len(futures) - len(pending)}/{len(futures)}] {line}")
+        histories = (folder / futures[future].place / names.HISTORY for future in pending)
+        spent = finished + sum(map(evaluations_in, histories))
+        yield Generation(evaluations=spent, wall_s=time.perf_counter() - began)
+
+
+def finish(jobs: Sequence[Job], folder: Path, workers: int, progress: bool) -> None:
+    processes = min(workers, len(jobs))
+    if processes <= 1:
+        for job in jobs:
+            _finish(job, folder, workers, progress, {})
+        return
+    experiments = [job.arm.experiment(job.seed) for job in jobs]
+    named = {name for e in experiments for m in e.methods for name in (m.encoding, m.search)}
+    classes = {name: kind for name, kind in plugins.known.items() if name in named}
+    if experiments[0].simulated:
+        audit(default_body(), {"cycles": 1})  # Compile once, and not in every process.
+    if progress:
+        say(f"Making {len(jobs)} runs in {folder}, {processes} at a time")
+    start = Generation(
+        evaluations=sum(evaluations_in(folder / j.place / names.HISTORY) for j in jobs)
+    )
+    with process_pool(processes) as pool:
+        futures = {}
+        for later, job in zip(reversed(range(len(jobs))), jobs, strict=True):
+            # The last runs have threads to spare, and so take over the cores that fall idle.
+            threads = workers if later < processes else 1
+            futures[pool.submit(_finish, job, folder, threads, False, classes)] = job
+        rows, total = _watch(futures, folder, progress), sum(e.evaluations for e in experiments)
+        for _ in with_progress(rows, start, total) if progress else rows:
+            pass

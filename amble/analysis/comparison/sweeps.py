@@ -1,0 +1,126 @@
+"""`--vary`: settings that take several values, and what each does to a method."""
+
+import math
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import product
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from amble.analysis.comparison.plan import MAX_ARMS
+from amble.errors import InputError, canonical
+from amble.runs.defaults import LEARNING_KEYS, anchored, gather_table, resolve
+from amble.runs.experiment import Experiment
+from amble.settings import tidy_keys
+from amble.worlds import World, get_world
+
+Sweep: TypeAlias = dict[str, dict[str, Any]]  # Setting, label, value.
+SweepLike: TypeAlias = Mapping[str, Any] | Iterable[str] | str
+
+_CONDITIONS = ("task", "size", "evaluations", "world")
+_NOT_VARIED = {
+    "seed": "use runs",
+    "encoding": "list the encodings",
+    "video": "it changes no result",
+}
+
+
+def is_condition(key: str) -> bool:
+    """Whether a setting changes what methods are asked to do, and not how they do it."""
+    return key.partition(".")[0] in _CONDITIONS or key in World.model_fields
+
+
+def _typed(text: str) -> Any:
+    try:
+        return tomllib.loads(f"value = {text.lower()}")["value"] if text[0] not in "[{" else text
+    except tomllib.TOMLDecodeError:
+        return text
+
+
+def _labelled(key: str, values: Any) -> dict[str, Any]:
+    if isinstance(values, str):
+        values = [_typed(text.strip()) for text in values.split(",") if text.strip()]
+    if isinstance(values, Mapping):
+        pairs = [(str(label), value) for label, value in values.items()]
+    elif isinstance(values, Iterable):
+        plain = [value.item() if hasattr(value, "item") else value for value in values]
+        pairs = [(_label(key, value), value) for value in plain]
+    else:
+        raise InputError(f"vary {key} needs a list of values, got {values!r}")
+    if not pairs:
+        raise InputError(f"vary {key} has no values: write {key}=A,B")
+    if len(dict(pairs)) < len(pairs):
+        raise InputError(f"vary {key} has a value twice")
+    if key == "world":
+        return {label: get_world(value).model_dump() for label, value in pairs}
+    return {label: anchored({key: value}, Path())[key] for label, value in pairs}
+
+
+def _label(key: str, value: object) -> str:
+    if not isinstance(value, str | int | float | PathLike):
+        raise InputError(f"name each value of {key}, as in {{'name': value}}; got {value!r:.60}")
+    if key in ("world", "map", "train_on") and isinstance(value, str | PathLike):
+        return Path(value).stem
+    return canonical(value)
+
+
+def read_sweep(vary: SweepLike | None) -> Sweep:
+    """From "KEY=A,B" texts, or a mapping to a list of values or to a mapping of named ones."""
+    if not isinstance(vary, Mapping):
+        texts = [vary] if isinstance(vary, str) else vary or []
+        vary = tidy_keys(str(text).partition("=")[::2] for text in texts)
+    given = tidy_keys(vary)
+    for key in given.keys() & _NOT_VARIED:
+        raise InputError(f"{key} cannot be varied: {_NOT_VARIED[key]}")
+    sweep = {key: _labelled(key, values) for key, values in given.items()}
+    if (count := math.prod(map(len, sweep.values()))) > MAX_ARMS:
+        raise InputError(f"vary makes {count:,} combinations, over the limit of {MAX_ARMS}")
+    return sweep
+
+
+def setting_names(experiment: Experiment) -> dict[str, tuple[str, ...]]:
+    """Each name that may be varied for this experiment, and its path in the settings."""
+    own = {*_CONDITIONS, "search", "polish", *(LEARNING_KEYS if experiment.rounds else ())}
+    names: dict[str, tuple[str, ...]] = {key: (key,) for key in own}
+
+    def add(table: Mapping[str, Any], *above: str) -> None:
+        for key, value in table.items():
+            if isinstance(value, Mapping):
+                add(value, *above, key)
+            elif above:
+                names[".".join([*above, key])] = (*above, key)
+                if above[0] not in ("gather", "polish"):
+                    names.setdefault(key, (*above, key))
+
+    add(experiment.settings())
+    return names
+
+
+def _with(table: Any, path: tuple[str, ...], value: Any) -> Any:
+    if not path:
+        return value
+    table = tidy_keys(table) if isinstance(table, Mapping) else {}
+    inner = table.get(path[0])
+    if path[0] == "gather" and path[1:] and inner is not None:
+        inner = gather_table(inner)
+    return table | {path[0]: _with(inner, path[1:], value)}
+
+
+def variants(settings: dict[str, Any], sweep: Sweep) -> Iterator[tuple[dict[str, str], Experiment]]:
+    """Each experiment that the sweep makes of one method, with the labels that apply to it."""
+    # Whole settings first: `search` decides which options exist, and `world` would undo gravity.
+    order = sorted(
+        sweep, key=lambda key: (key not in Experiment.model_fields, not is_condition(key))
+    )
+    seen = []
+    for labels in product(*sweep.values()):
+        chosen, changed, applied = dict(zip(sweep, labels, strict=True)), settings, set()
+        for key in order:
+            path = (key,) if key in _CONDITIONS else setting_names(resolve(changed)).get(key)
+            if path:
+                changed = _with(changed, path, sweep[key][chosen[key]])
+                applied.add(key)
+        if (varied := {key: chosen[key] for key in sweep if key in applied}) not in seen:
+            seen.append(varied)
+            yield varied, resolve(changed)

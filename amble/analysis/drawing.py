@@ -1,0 +1,66 @@
+"""What the figures share: a plain style, galleries of phenotypes, and saving."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from textwrap import fill
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from amble.analysis.subject import Analysis
+from amble.creatures.voxel import VoxelCreature
+from amble.files import replacing, write_text
+from amble.render.scene import portrait, radius_at_rest
+from amble.runs.folder import SUMMARY
+
+# Okabe and Ito's, which readers with any kind of colour blindness can tell apart.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+DPI = 130
+_PORTRAIT_PIXELS = 220
+
+
+def literal(text: str) -> str:
+    """A user's words, kept from being read as mathematics or as a hidden label."""
+    return text.replace("$", r"\$").lstrip("_")
+
+
+def new_figure(width: float, height: float) -> Figure:
+    return Figure(figsize=(width, height), dpi=DPI, layout="constrained")
+
+
+def save_figure(figure: Figure, stem: Path, suffixes: Sequence[str] = (".png", ".svg")) -> None:
+    for suffix in suffixes:
+        with replacing(stem.with_name(stem.name + suffix)) as draft:
+            figure.savefig(draft)
+
+
+def conclude(folder: Path, numbers: dict[str, Any]) -> Analysis:
+    write_text(folder / SUMMARY, json.dumps(numbers, indent=2) + "\n")
+    return Analysis(folder, numbers)
+
+
+def gallery(cells: Sequence[Axes], phenotypes: Sequence[Any], titles: Sequence[str]) -> None:
+    """Draw each phenotype in its cell, all to one scale, and blank any cells left over."""
+    for axes in cells:
+        axes.set(xticks=[], yticks=[])
+        axes.spines[:].set_visible(False)
+    first = phenotypes[0]
+    if isinstance(first, VoxelCreature):
+        radius = 0.92 * max(radius_at_rest(each.materials) for each in phenotypes)
+    for axes, phenotype, title in zip(cells, phenotypes, titles, strict=False):
+        axes.set_title(title, size=8, pad=3)
+        if isinstance(phenotype, VoxelCreature):
+            axes.imshow(portrait(phenotype.materials, radius, _PORTRAIT_PIXELS, _PORTRAIT_PIXELS))
+        elif isinstance(phenotype, str):
+            lines = fill(phenotype[:160].replace(" ", "·"), 20)
+            axes.text(0.5, 0.95, lines, family="monospace", size=7, ha="center", va="top")
+        else:
+            axes.plot(phenotype, color=COLOURS[0], lw=0.8)
+            axes.set_ylim(np.min(phenotypes) - 1e-3, np.max(phenotypes) + 1e-3)
+            axes.set_facecolor("#f0f3f8")
+    if isinstance(first, np.ndarray):
+        ends = [float(np.min(phenotypes)), float(np.max(phenotypes))]
+        cells[0].set_yticks(ends, [f"{end:.5g}" for end in ends], size=7)

@@ -1,0 +1,230 @@
+"""The path between two champions, through a latent space and cell by cell."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure
+from pydantic import Field
+
+from amble.analysis.drawing import COLOURS, conclude, gallery, new_figure, save_figure
+from amble.analysis.latent import attribute_vectors, bottleneck_for, fit_individuals
+from amble.analysis.subject import Analysis, destination, finished
+from amble.creatures.voxel import VoxelCreature
+from amble.encodings.learned.files import write_map
+from amble.encodings.vectors import as_genes
+from amble.envs.evaluation import Result, Status, evaluate
+from amble.errors import InputError
+from amble.files import write_csv
+from amble.parallel import worker_count
+from amble.render.captions import Caption
+from amble.render.scene import Frame, portrait, radius_at_rest
+from amble.runs.charts import plotted, tidy
+from amble.runs.examples import read_examples
+from amble.runs.experiment import Experiment
+from amble.runs.films import take_of
+from amble.runs.folder import claimed, map_name
+from amble.runs.reel import FilmOptions, Shot, film_options, write_film
+from amble.runs.run import Run
+from amble.settings import Settings
+from amble.units import score_text
+from amble.worlds import World
+
+_STRENGTHS = (-1.0, -0.5, 0.0, 0.5, 1.0)
+_CYCLES_A_STEP = 3
+
+
+class Stepping(Settings):
+    steps: int = Field(ge=2, le=41)
+    seed: int = Field(ge=0)
+
+
+class Point(NamedTuple):
+    at: float  # The share of the way along, or the strength of an edit.
+    phenotype: Any
+    result: Result
+
+
+def _points(
+    places: Sequence[float], phenotypes: list[Any], experiment: Experiment, workers: int
+) -> list[Point]:
+    results = evaluate(phenotypes, experiment.task, experiment.world, workers, precise=True)
+    return list(map(Point, places, phenotypes, results))
+
+
+def _score(point: Point, experiment: Experiment) -> float:
+    return point.result.speed_m_s if experiment.simulated else point.result.fitness
+
+
+def _label(point: Point, experiment: Experiment) -> str:
+    if point.result.status != Status.OK:
+        return point.result.status.value.replace("_", " ")
+    return score_text(_score(point, experiment), experiment.simulated)
+
+
+def _strip(paths: Mapping[str, list[Point]], experiment: Experiment) -> Figure:
+    steps, (scale, label) = len(paths["direct"]), plotted(experiment)
+    figure = new_figure(max(1.4 * steps, 6), 5.9)
+    above, below = figure.subfigures(2, 1, squeeze=False, height_ratios=(3.3, 2.6)).flat
+    cells, chart = above.subplots(2, steps), below.subplots()
+    points = [point for path in paths.values() for point in path]
+    titles = [_label(point, experiment) for point in points]
+    gallery(cells.ravel().tolist(), [point.phenotype for point in points], titles)
+    for row, colour, (name, path) in zip(cells, COLOURS, paths.items(), strict=False):
+        row[0].set_ylabel(name, color=colour, weight="bold")
+        scores = [_score(point, experiment) * scale for point in path]
+        chart.plot([point.at for point in path], scores, "o-", color=colour, label=name)
+    margin = 0.5 / (steps - 1) - 0.03
+    chart.set(xlabel="share of the way from the first champion to the second", ylabel=label)
+    chart.set_xlim(-max(margin, 0.01), 1 + max(margin, 0.01))
+    chart.legend(frameon=False)
+    tidy(chart)
+    return figure
+
+
+def _edits(edits: Mapping[str, list[Point]], experiment: Experiment) -> Figure:
+    figure = new_figure(1.7 * len(_STRENGTHS), 1.85 * len(edits) + 0.3)
+    cells = figure.subplots(len(edits), len(_STRENGTHS), squeeze=False)
+    phenotypes, titles = [], []
+    for row, (trait, points) in zip(cells, edits.items(), strict=True):
+        row[0].set_ylabel(trait, weight="bold")
+        for point in points:
+            value = experiment.space.traits(point.phenotype).get(trait)
+            phenotypes.append(point.phenotype)
+            titles.append(
+                ("" if value is None else f"{value:.3g}  ·  ") + _label(point, experiment)
+            )
+    gallery(cells.ravel().tolist(), phenotypes, titles)
+    for axes, strength in zip(cells[-1], _STRENGTHS, strict=True):
+        axes.set_xlabel(f"{strength:+g} vector" if strength else "unedited")
+    return figure
+
+
+def _half(name: str, point: Point, world: World, options: FilmOptions) -> Shot:
+    title, creature = f"{name.capitalize()}, {point.at:.0%}", point.phenotype
+    if point.result.status == Status.OK:
+        return take_of(creature, world, title, options, precise=True).frame
+    size = options.width, options.height
+    still = portrait(creature.materials, radius_at_rest(creature.materials), *size)
+    Caption(title, point.result.status.value.replace("_", " "), "", *size).stamp(still)
+    return lambda progress: still
+
+
+def _film(paths: Mapping[str, list[Point]], world: World, out: Path, workers: int) -> None:
+    options = film_options(out, world, {}, min(_CYCLES_A_STEP, world.cycles), aspect=0.45)
+    half = options.replace(width=options.width // 2)
+
+    def frame(halves: list[Shot], progress: float) -> Frame:
+        return np.hstack([shot(progress) for shot in halves])
+
+    def shots() -> Iterator[Shot]:
+        for pair in zip(*paths.values(), strict=True):
+            yield partial(
+                frame, [_half(n, p, world, half) for n, p in zip(paths, pair, strict=True)]
+            )
+
+    write_film(out, shots(), len(paths["direct"]), options, world, workers)
+
+
+def _other_end(run: Run, other: Run | str | PathLike[str] | None) -> tuple[Any, list[Run]]:
+    """The second champion, and the runs whose individuals the map may learn from."""
+    space = run.experiment.space
+    if other is None:
+        first = run.require_champion().phenotype
+        records = {row.best_id for row in run.history if row.best_id is not None}
+        rivals = [run.individuals[id_].phenotype for id_ in sorted(records)[len(records) // 3 :]]
+        return max(rivals, key=lambda rival: space.distance(first, rival)), [run]
+    runs = [run]
+    if isinstance(other, Run) or Path(other).is_dir():
+        runs.append(second := finished(other))
+        if (held := second.experiment.space.plural) != space.plural:
+            raise InputError(f"{second.folder} holds {held}, not {space.plural}")
+        if second.experiment.size != space.size:
+            raise InputError(f"{second.folder} has size {second.experiment.size}, not {space.size}")
+        return second.require_champion().phenotype, runs
+    found = read_examples([other], space, 1).phenotypes
+    if len(found) != 1:
+        raise InputError(f"{other} holds {len(found)} {space.plural}, and an end takes one")
+    return found[0], runs
+
+
+def interpolate(
+    run: Run | str | PathLike[str],
+    other: Run | str | PathLike[str] | None = None,
+    *,
+    map: str | PathLike[str] | None = None,
+    steps: int = 9,
+    seed: int = 1,
+    video: bool = True,
+    out: str | PathLike[str] | None = None,
+    workers: int | None = None,
+) -> Analysis:
+    """Go from a run's champion to `other`'s in so many `steps`, and edit it one trait at a time.
+
+    `other` is a run or a file; left out, it is the most unlike of the run's later record holders.
+    `map` is a saved bottleneck; left out, one is trained on the runs' fittest.
+    """
+    run, stepping, workers = finished(run), Stepping(steps=steps, seed=seed), worker_count(workers)
+    experiment, space = run.experiment, run.experiment.space
+    folder = destination(run, "interpolate", out)
+    first, (second, runs) = run.require_champion().phenotype, _other_end(run, other)
+    if not space.distance(first, second):
+        raise InputError("both ends are the same: name another run or file to go to")
+    fit = fit_individuals(runs)
+    examples = [each.phenotype for each in fit]
+    encoding, trained = bottleneck_for(run, map, examples, [first, second], stepping.seed)
+    start, end = encoding.encode(first), encoding.encode(second)
+
+    def decoded(places: Sequence[float], direction: Any) -> list[Point]:
+        phenotypes = [encoding.decode(as_genes(start + at * direction)) for at in places]
+        return _points(places, phenotypes, experiment, workers)
+
+    shares = np.linspace(0, 1, stepping.steps).tolist()
+    blends = [space.blend(first, second, share) for share in shares]
+    paths = {
+        "latent": decoded(shares, end - start),
+        "direct": _points(shares, blends, experiment, workers),
+    }
+    traits = [space.traits(each.phenotype) | {"fitness": each.fitness} for each in fit]
+    vectors = attribute_vectors(np.array([encoding.encode(each) for each in examples]), traits)
+    edits = {trait: decoded(_STRENGTHS, vector) for trait, vector in vectors.items()}
+
+    def rows(groups: Mapping[str, list[Point]]) -> Iterator[tuple[object, ...]]:
+        for name, points in groups.items():
+            for at, phenotype, result in points:
+                speed = [result.speed_m_s] * experiment.simulated
+                yield (
+                    name,
+                    at,
+                    result.status.value,
+                    result.fitness,
+                    *speed,
+                    *space.traits(phenotype).values(),
+                )
+
+    columns = ("status", "fitness", *["speed_m_s"] * experiment.simulated, *space.traits(first))
+    with claimed(folder):
+        if trained:
+            write_map(folder / map_name(1), trained)
+        save_figure(_strip(paths, experiment), folder / "strip")
+        write_csv(folder / "path.csv", ("path", "share", *columns), rows(paths))
+        if edits:
+            save_figure(_edits(edits, experiment), folder / "attributes", [".png"])
+        write_csv(folder / "attributes.csv", ("trait", "strength", *columns), rows(edits))
+        if video and isinstance(first, VoxelCreature):
+            _film(paths, experiment.world, folder / "path.mp4", workers)
+        ends = paths["latent"][0].phenotype, paths["latent"][-1].phenotype
+        numbers = {
+            "distance": space.distance(first, second),
+            "map_error_at_the_ends": [
+                space.distance(*pair) for pair in zip((first, second), ends, strict=True)
+            ],
+            "mean_fitness": {
+                n: float(np.mean([p.result.fitness for p in path])) for n, path in paths.items()
+            },
+            "traits": list(edits),
+        }
+        return conclude(folder, numbers)

@@ -1,0 +1,61 @@
+"""What an analysis starts from, and the folder that it ends in."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from amble.encodings.base import Encoding
+from amble.envs.evaluation import Result, score
+from amble.errors import InputError
+from amble.files import unused_path
+from amble.runs.folder import STORE, check_vacant
+from amble.runs.run import Run, open_run
+from amble.runs.store import Individual, open_store
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """`numbers` is what `summary.json` in `folder` holds."""
+
+    folder: Path
+    numbers: dict[str, Any]
+
+
+def finished(source: Run | str | PathLike[str]) -> Run:
+    run = source if isinstance(source, Run) else open_run(source)
+    run.require_champion()
+    return run
+
+
+def parent_of(run: Run) -> Individual | None:
+    """The champion, or the fittest of the last stage if the champion is in an earlier encoding."""
+    stage = run.stages[-1]
+    if run.champion and run.champion.id >= stage.start:
+        return run.individuals[run.champion.id]
+    with open_store(run.folder / STORE) as store:
+        return next(iter(store.fittest(1, stage.start, stage.end)), None)
+
+
+def genome_under_study(run: Run, trust: bool) -> tuple[Encoding[Any, Any], Any, Individual]:
+    encoding, parent = run.encoding(run.stages[-1], trust), parent_of(run)
+    if parent is None:
+        raise InputError(f"the last stage of {run.folder} found no body that could be simulated")
+    return encoding, encoding.from_bytes(parent.genome), parent
+
+
+def scores(run: Run, phenotypes: list[Any], workers: int) -> list[Result]:
+    """As the run's search would have scored them. Repeats are simulated once."""
+    experiment, space = run.experiment, run.experiment.space
+    keys = list(map(space.to_bytes, phenotypes))
+    distinct = dict(zip(keys, phenotypes, strict=True))
+    results = score(list(distinct.values()), experiment.task, experiment.world, workers)
+    by_key = dict(zip(distinct, results, strict=True))
+    return [by_key[key] for key in keys]
+
+
+def destination(run: Run, name: str, out: str | PathLike[str] | None) -> Path:
+    """A new or empty folder, by default inside the run's."""
+    folder = unused_path(run.folder / name) if out is None else Path(out)
+    check_vacant(folder)
+    return folder

@@ -1,0 +1,201 @@
+"""The kinds of phenotype that a task can ask for: voxel bodies, vectors and strings."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from amble.creatures.files import from_json, to_json
+from amble.creatures.voxel import MAX_SIDE, Material, VoxelCreature, as_creature, central_piece
+from amble.errors import InputError
+
+Phenotype = TypeVar("Phenotype")
+Array: TypeAlias = NDArray[Any]
+Vector: TypeAlias = NDArray[np.float32]
+MAX_LENGTH = 1000
+
+
+class Space(ABC, Generic[Phenotype]):
+    """Every phenotype of one kind and size. It is all that an encoding knows of a task."""
+
+    plural: ClassVar[str]
+    axes: ClassVar[int] = 1
+    largest: ClassVar[int] = MAX_LENGTH
+    distance_unit: ClassVar[str]
+    symbols = 0  # How many values a cell of the array can take; 0 for real numbers.
+    scale = 1.0  # The size of those numbers.
+
+    def __init__(self, size: int) -> None:
+        if not 2 <= size <= self.largest:
+            raise InputError(f"size must be from 2 to {self.largest} for {self.plural}, got {size}")
+        self.size, self.shape = size, (size,) * self.axes
+
+    @abstractmethod
+    def checked(self, given: Any) -> Phenotype:
+        """The phenotype that a user's value stands for."""
+
+    @abstractmethod
+    def to_array(self, phenotype: Phenotype) -> Array:
+        """An array of this space's shape, which is how learned maps see a phenotype."""
+
+    @abstractmethod
+    def from_array(self, array: Array) -> Phenotype: ...
+
+    @abstractmethod
+    def to_bytes(self, phenotype: Phenotype) -> bytes: ...
+
+    @abstractmethod
+    def from_bytes(self, stored: bytes) -> Phenotype: ...
+
+    @abstractmethod
+    def traits(self, phenotype: Phenotype) -> dict[str, float]:
+        """Measures that an attribute vector may edit."""
+
+    def work(self, phenotype: Phenotype) -> int:
+        """Larger for a phenotype that takes longer to score."""
+        return 0
+
+    def distance(self, first: Phenotype, second: Phenotype) -> float:
+        return float(np.count_nonzero(self.to_array(first) != self.to_array(second)))
+
+    def blend(self, first: Phenotype, second: Phenotype, share: float) -> Phenotype:
+        """Take `share` of the cells from `second`, in an order that is scattered but fixed."""
+        turn = np.random.default_rng(0).random(self.shape)
+        return self.from_array(np.where(turn < share, self.to_array(second), self.to_array(first)))
+
+
+class BodySpace(Space[VoxelCreature]):
+    plural, axes, largest, distance_unit = "voxel bodies", 3, MAX_SIDE, "cells changed"
+    symbols = len(Material)
+
+    def checked(self, given: Any) -> VoxelCreature:
+        return as_creature(given)
+
+    def to_array(self, phenotype: VoxelCreature) -> Array:
+        """A body from a grid of another size is cut out and centred."""
+        body = phenotype.materials
+        if body.shape == self.shape:
+            return body
+        extent = _extent(body)
+        if extent.max() > self.size:
+            raise InputError(
+                f"a body of {'x'.join(map(str, extent))} voxels does not fit size {self.size}"
+            )
+        grid, cells = np.zeros(self.shape, np.int8), np.argwhere(body)
+        places = cells - cells.min(axis=0, initial=MAX_SIDE) + (self.size - extent) // 2
+        grid[tuple(places.T)] = body[tuple(cells.T)]
+        return grid
+
+    def from_array(self, array: Array) -> VoxelCreature:
+        return VoxelCreature(central_piece(array.astype(np.int8)))
+
+    def to_bytes(self, phenotype: VoxelCreature) -> bytes:
+        return to_json(phenotype).encode()
+
+    def from_bytes(self, stored: bytes) -> VoxelCreature:
+        return from_json(stored.decode())
+
+    def traits(self, phenotype: VoxelCreature) -> dict[str, float]:
+        voxels = self.work(phenotype)
+        return {
+            "voxels": voxels,
+            "height": float(_extent(phenotype.materials)[2]),
+            "muscle": int(phenotype.muscles.sum()) / max(voxels, 1),
+            "hard": int((phenotype.materials == Material.HARD).sum()) / max(voxels, 1),
+        }
+
+    def work(self, phenotype: VoxelCreature) -> int:
+        return int(np.count_nonzero(phenotype.materials))
+
+
+def _extent(materials: Array) -> Array:
+    cells = np.argwhere(materials)
+    return np.asarray(np.ptp(cells, axis=0) + 1 if len(cells) else (0, 0, 0))
+
+
+def body_length(creature: VoxelCreature) -> int:
+    """The longest side of the box around the body at rest, in voxels."""
+    return int(_extent(creature.materials).max())
+
+
+class VectorSpace(Space[Vector]):
+    """`draw` makes a starting vector of a given length."""
+
+    plural, distance_unit = "vectors", "Euclidean distance"
+
+    def __init__(
+        self, size: int, draw: Callable[[np.random.Generator, int], Array], scale: float
+    ) -> None:
+        super().__init__(size)
+        self._draw, self.scale = draw, scale
+
+    def draw(self, rng: np.random.Generator) -> Vector:
+        return self.from_array(self._draw(rng, self.size))
+
+    def checked(self, given: Any) -> Vector:
+        array = np.asarray(given)
+        if array.dtype.kind not in "iuf" or array.shape != self.shape:
+            raise InputError(f"expected a vector of {self.size} numbers, got {given!r:.60}")
+        if not abs(array).max() < 1e30:
+            raise InputError("a vector holds a number that is not finite, or is beyond 1e30")
+        return self.from_array(array)
+
+    def to_array(self, phenotype: Vector) -> Array:
+        return phenotype
+
+    def from_array(self, array: Array) -> Vector:
+        return np.asarray(array, "<f4")
+
+    def to_bytes(self, phenotype: Vector) -> bytes:
+        return phenotype.tobytes()
+
+    def from_bytes(self, stored: bytes) -> Vector:
+        return np.frombuffer(stored, "<f4")
+
+    def traits(self, phenotype: Vector) -> dict[str, float]:
+        return {"mean": float(phenotype.mean()), "spread": float(phenotype.std())}
+
+    def distance(self, first: Vector, second: Vector) -> float:
+        return float(np.linalg.norm(first - second))
+
+    def blend(self, first: Vector, second: Vector, share: float) -> Vector:
+        return self.from_array(first + share * (second - first))
+
+
+class StringSpace(Space[str]):
+    """`weights` holds each ASCII character that may appear, and its odds of being drawn."""
+
+    plural, distance_unit = "strings", "characters changed"
+
+    def __init__(self, size: int, weights: Mapping[str, int]) -> None:
+        super().__init__(size)
+        self.symbols, self._alphabet = len(weights), frozenset(weights)
+        self._codes = np.frombuffer("".join(weights).encode(), np.uint8)
+        self._symbol_of = np.zeros(128, np.uint8)
+        self._symbol_of[self._codes] = np.arange(self.symbols)
+        self.bag = np.repeat(np.arange(self.symbols, dtype=np.uint8), list(weights.values()))
+
+    def checked(self, given: Any) -> str:
+        if not isinstance(given, str) or len(given) > self.size:
+            raise InputError(f"expected a string of up to {self.size} characters: {given!r:.60}")
+        text = given.lower().ljust(self.size)
+        if foreign := set(text) - self._alphabet:
+            raise InputError(f"{min(foreign)!r} is not in this task's alphabet: {given!r:.60}")
+        return text
+
+    def to_array(self, phenotype: str) -> Array:
+        return self._symbol_of[np.frombuffer(phenotype.encode(), np.uint8)]
+
+    def from_array(self, array: Array) -> str:
+        return str(self._codes[array].tobytes().decode())
+
+    def to_bytes(self, phenotype: str) -> bytes:
+        return phenotype.encode()
+
+    def from_bytes(self, stored: bytes) -> str:
+        return stored.decode()
+
+    def traits(self, phenotype: str) -> dict[str, float]:
+        return {"spaces": phenotype.count(" "), "vowels": sum(map(phenotype.count, "aeiou"))}

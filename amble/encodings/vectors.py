@@ -1,0 +1,56 @@
+"""Genomes that are a row of real numbers, which is what evolution strategies can search."""
+
+import math
+from typing import TypeVar
+
+import numpy as np
+from pydantic import Field
+
+from amble.creatures.spaces import Array, Vector
+from amble.encodings.base import Encoding
+from amble.settings import Settings
+
+
+class VectorOptions(Settings):
+    mutation_rate: float = Field(default=1.0, gt=0, le=1)  # The chance that a gene moves.
+    step: float = Field(default=0.3, gt=0, le=1e6)  # A standard deviation.
+
+
+Options = TypeVar("Options", bound=VectorOptions)
+
+
+def as_genes(numbers: Array) -> Vector:
+    return np.asarray(numbers, "<f4")
+
+
+def two_point(fitter: Array, other: Array, rng: np.random.Generator) -> Array:
+    """A stretch of one parent's genes, set into the other's."""
+    first, second = (int(cut * (len(fitter) + 1)) for cut in rng.random(2).tolist())
+    child, donor = (fitter.copy(), other) if first < second else (other.copy(), fitter)
+    stretch = slice(min(first, second), max(first, second))
+    child[stretch] = donor[stretch]
+    return child
+
+
+class VectorEncoding(Encoding[Vector, Options]):
+    """A genome of `dimensions` numbers that start as N(0, 1). A subclass need only decode it."""
+
+    options_type = VectorOptions
+    dimensions: int
+    bound = math.inf  # How far from 0 the `es` search may take a gene's mean.
+
+    def random(self, rng: np.random.Generator) -> Vector:
+        return as_genes(rng.standard_normal(self.dimensions))
+
+    def mutate(self, genome: Vector, rng: np.random.Generator) -> Vector:
+        moves = rng.random(len(genome)) < self.options.mutation_rate
+        return as_genes(genome + moves * rng.normal(0, self.options.step, len(genome)))
+
+    def crossover(self, fitter: Vector, other: Vector, rng: np.random.Generator) -> Vector:
+        return two_point(fitter, other, rng)
+
+    def to_bytes(self, genome: Vector) -> bytes:
+        return as_genes(genome).tobytes()
+
+    def from_bytes(self, stored: bytes) -> Vector:
+        return np.frombuffer(stored, "<f4")

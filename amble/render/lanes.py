@@ -1,0 +1,76 @@
+"""A race: each creature in a lane of its own, turned to go right, and all at one scale."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from amble.render.camera import Floats, from_afar
+from amble.render.captions import Lettering, Line
+from amble.render.floor import HAZE
+from amble.render.scene import Frame, Scene, draw
+
+_GAP = 2  # Pixels around each lane.
+_RULE = np.array([120, 130, 150])
+
+
+class Runner(NamedTuple):
+    scene: Scene
+    travel: Floats  # Voxel edges covered by each recorded frame.
+
+
+class Entry(NamedTuple):
+    label: str
+    note: str
+    runner: Runner | None
+
+
+class Track:
+    """Entries fill the rows from left to right, above a footnote."""
+
+    def __init__(
+        self, entries: Sequence[Entry], columns: int, footnote: str, width: int, height: int
+    ) -> None:
+        self._entries, self._size = entries, (height, width, 3)
+        rows = math.ceil(len(entries) / columns)
+        letters = min(width / 72, height / rows / 7.5)
+        across, down = width // columns, int(height - 1.8 * letters) // rows
+        self._lane = across - 2 * _GAP, down - 2 * _GAP
+        self._corners = [
+            (i % columns * across + _GAP, i // columns * down + _GAP) for i in range(len(entries))
+        ]
+        runners = [entry.runner for entry in entries if entry.runner]
+        radius = max(runner.scene.radius for runner in runners)
+        farthest = max(float(runner.travel.max()) for runner in runners)
+        self._scale = min(0.5 * self._lane[1] / radius, self._lane[0] / (farthest + 2.6 * radius))
+        self._start = 1.2 * radius * self._scale
+        lines = [Line(footnote, letters / 2, height - 0.6 * letters, 0.85 * letters)]
+        for (label, note, _), (x, y) in zip(entries, self._corners, strict=True):
+            left, right, top = x + letters / 2, x + self._lane[0] - letters / 2, y + 1.3 * letters
+            lines += [Line(label, left, top, letters, bold=True)]
+            lines += [Line(note, right, top, letters, from_right=True)]
+        self._lettering = Lettering(lines, width, height)
+
+    def _picture(self, runner: Runner, progress: float) -> Frame:
+        """The camera stands still for a straight walker, and drifts to keep a curving one in."""
+        scene, (width, height) = runner.scene, self._lane
+        times, path = scene.trajectory.time_s, scene.trajectory.centre_m
+        time_s = scene.time_at(progress)
+        heading = math.atan2(*(path[-1] - path[0])[1::-1])
+        travel = float(np.interp(time_s, times, scene.smoothed(runner.travel)))
+        place = self._start + travel * self._scale
+        ahead = (width / 2 - place) / self._scale
+        target = scene.target(time_s) + ahead * np.array([math.cos(heading), math.sin(heading), 0])
+        target[2] = scene.mean_height + 0.04 * height / self._scale
+        camera = from_afar(target, self._scale, heading - math.pi / 2, width)
+        picture = draw(scene.skin, scene.vertices(time_s), camera, width, height)
+        picture[-max(height // 30, 2) :, round(self._start) : round(place) + 1] = _RULE
+        return picture
+
+    def frame(self, progress: float) -> Frame:
+        frame, (width, height) = np.full(self._size, 255, np.uint8), self._lane
+        for entry, (x, y) in zip(self._entries, self._corners, strict=True):
+            lane = HAZE if entry.runner is None else self._picture(entry.runner, progress)
+            frame[y : y + height, x : x + width] = lane
+        return self._lettering.stamp(frame)

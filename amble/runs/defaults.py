@@ -1,0 +1,204 @@
+"""From the settings that a user gives to an experiment with every default filled in."""
+
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from amble.creatures.spaces import Space
+from amble.encodings import find_encoding
+from amble.encodings.learned.base import FEWEST_EXAMPLES, Learned
+from amble.encodings.learned.files import read_map
+from amble.envs.problems import PROBLEMS
+from amble.errors import InputError, canonical
+from amble.plugins import name_of
+from amble.runs.experiment import Experiment, Gather, Method, Polish
+from amble.runs.folder import map_at
+from amble.runs.stages import stages_of
+from amble.search import find_search, searches_for
+from amble.settings import read_toml, tidy_keys
+from amble.worlds import get_world
+
+
+class Recipe(NamedTuple):
+    """A method of several stages, which may be named wherever an encoding may."""
+
+    settings: dict[str, Any]
+    about: str
+
+
+RECIPES = {
+    "bootstrap": Recipe(
+        {"encoding": "bottleneck", "rounds": 3}, "A bottleneck, retrained twice on what it finds."
+    ),
+    "hybrid": Recipe(
+        {"encoding": "cppn", "polish": True}, "HybrID: a CPPN, then the direct encoding."
+    ),
+}
+LEARNING_KEYS = ("gather", "train_on", "map", "examples", "rounds", "retrain_every")
+_EXAMPLES = 300
+_POPULATIONS = 3
+_FEWEST_GATHERED = 3 * FEWEST_EXAMPLES  # Some bodies will be unusable, and some repeats.
+
+
+def split_method(name: object) -> dict[str, Any]:
+    """`encoding` or `encoding+search`, as settings."""
+    if isinstance(name, type):
+        return {"encoding": name_of(name)}
+    encoding, _, search = map(name_of, str(name).partition("+"))
+    return {"encoding": encoding} | ({"search": search} if search else {})
+
+
+def _table(key: str, value: object) -> dict[str, Any]:
+    if not isinstance(value, Mapping):
+        raise InputError(f"{key} must be a table of settings, got {value!r}")
+    return tidy_keys(value)
+
+
+def _path(key: str, value: object, folder: Path) -> str:
+    if not isinstance(value, str | PathLike):
+        raise InputError(f"{key} takes paths of files or folders, got {value!r:.60}")
+    return str((folder / Path(value).expanduser()).absolute())
+
+
+def anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """The same settings, with each path taken from `folder`."""
+    values = {key: value for key, value in values.items() if value is not None}
+    if "map" in values:
+        values["map"] = _path("map", values["map"], folder)
+    if "train_on" in values:
+        paths = values["train_on"]
+        paths = paths if isinstance(paths, list | tuple) else [paths]
+        if not paths:
+            raise InputError("too little training data: train_on is empty")
+        values["train_on"] = [_path("train_on", path, folder) for path in paths]
+    if isinstance(world := values.get("world"), str) and world.lower().endswith(".toml"):
+        values["world"] = folder / world
+    return values
+
+
+def resolve_method(
+    values: Mapping[str, Any], task: str, space: Space[Any], may_import: bool
+) -> dict[str, Any]:
+    name = name_of(values["encoding"])
+    encoding = find_encoding(name, space, may_import)
+    search_name = name_of(values.get("search") or encoding.default_search)
+    search = find_search(search_name, may_import)
+    if not issubclass(encoding, search.works_with):
+        raise InputError(
+            f"search {search_name!r} cannot evolve encoding {name!r}, "
+            f"which works with: {', '.join(searches_for(encoding))}"
+        )
+    suited = PROBLEMS[task].ga_options if task in PROBLEMS and search_name == "ga" else {}
+    own, searching = (_table(k, values.get(k, {})) for k in ("encoding_options", "search_options"))
+    return {
+        "encoding": name,
+        "search": search_name,
+        "encoding_options": encoding.options_type(**own).model_dump(exclude_none=True),
+        "search_options": search.options_type(**suited | searching).model_dump(exclude_none=True),
+    }
+
+
+def _as_the_map_was_trained(values: dict[str, Any]) -> dict[str, Any]:
+    header = read_map(map_at(values["map"])).header
+    values = {"encoding": header.encoding, "size": header.size} | values
+    if (named := name_of(values["encoding"])) != header.encoding:
+        raise InputError(f"{values['map']} is a {header.encoding} map, so {named} cannot use it")
+    space = Experiment(task=canonical(values.get("task", "walk")), size=header.size).space
+    if space.plural != header.phenotypes:
+        raise InputError(f"{values['map']} makes {header.phenotypes}, not {space.plural}")
+    own = _table("encoding_options", values.get("encoding_options", {}))
+    return values | {"encoding_options": header.options | own}
+
+
+def _polish(given: object, base: Experiment, may_import: bool) -> Polish:
+    values = {} if given is True else _table("polish", given)
+    values = {"encoding": "direct", "after": max(base.evaluations * 2 // 3, 1)} | values
+    if values["encoding"] != "direct":
+        raise InputError("a polish is in the direct encoding, and can take no other")
+    return Polish.of(values | resolve_method(values, base.task, base.space, may_import))
+
+
+def gather_table(given: object) -> dict[str, Any]:
+    return split_method(given) if isinstance(given, str | type) else _table("gather", given)
+
+
+def _gather(given: object, base: Experiment, budget: int, may_import: bool) -> Gather:
+    usual = "cppn" if base.simulated else "direct"
+    values = {"encoding": usual, "evaluations": max(budget // 2, 1)} | gather_table(given)
+    gather = Gather.of(values | resolve_method(values, base.task, base.space, may_import))
+    if issubclass(find_encoding(gather.encoding, base.space, may_import), Learned):
+        raise InputError(f"{gather.encoding} cannot gather: it needs training data itself")
+    if gather.evaluations < _FEWEST_GATHERED:
+        raise InputError(
+            f"too little training data: {gather.evaluations} evaluations go to gathering, and "
+            f"a map needs at least {_FEWEST_GATHERED}; raise the budget, or give train_on or map"
+        )
+    if "populations" not in values:
+        wanted = _POPULATIONS if base.simulated else PROBLEMS[base.task].populations
+        room = gather.evaluations // (5 * gather.search_options["population"])
+        return gather.replace(populations=max(min(wanted, room), 1))
+    if gather.populations > gather.evaluations:
+        raise InputError(f"{gather.populations} populations need as many evaluations at least")
+    return gather
+
+
+def _with_learning(base: Experiment, gather: object, may_import: bool) -> Experiment:
+    if base.map and (base.train_on or gather is not None):
+        raise InputError("map is trained already, so it takes neither train_on nor gather")
+    budget = base.polish.after if base.polish else base.evaluations
+    if gather is not None or not (base.map or base.train_on):
+        chosen = _gather({} if gather is None else gather, base, budget, may_import)
+        base, budget = base.replace(gather=chosen), budget - chosen.evaluations
+    if base.examples is not None and base.examples < FEWEST_EXAMPLES:
+        raise InputError(f"too little training data: examples must be {FEWEST_EXAMPLES} or more")
+    rounds = base.rounds or 1
+    every = (base.retrain_every or max(budget // rounds, 1)) if rounds > 1 else None
+    if base.retrain_every and not every:
+        raise InputError("retrain_every needs rounds to be 2 or more")
+    return base.replace(examples=base.examples or _EXAMPLES, rounds=rounds, retrain_every=every)
+
+
+def resolve(given: Mapping[str, Any], may_import: bool = True, begun: bool = False) -> Experiment:
+    """Check the settings and fill in the rest. A run that has `begun` holds its own map."""
+    values = anchored(tidy_keys(given), Path())
+    task = values["task"] = canonical(values.get("task", "walk"))
+    if recipe := RECIPES.get(name_of(values.get("encoding"))):
+        values = recipe.settings | values | {"encoding": recipe.settings["encoding"]}
+    if "map" in values and not begun:
+        values = _as_the_map_was_trained(values)
+    values = (PROBLEMS[task].defaults if task in PROBLEMS else {"encoding": "cppn"}) | values
+    method = {key: values.pop(key) for key in Method.model_fields if key in values}
+    gather, polish = values.pop("gather", None), values.pop("polish", False)
+    base = Experiment.of(values | {"world": get_world(values.get("world", "default"))})
+    base = base.replace(**resolve_method(method, task, base.space, may_import))
+    if polish is not False:
+        base = base.replace(polish=_polish(polish, base, may_import))
+    if issubclass(find_encoding(base.encoding, base.space, may_import), Learned):
+        base = _with_learning(base, gather, may_import)
+    elif stray := [key for key in LEARNING_KEYS if (values | {"gather": gather}).get(key)]:
+        raise InputError(f"{stray[0]} is for a learned encoding, which {base.encoding} is not")
+    if idle := [stage for stage in stages_of(base) if stage.end <= stage.start]:
+        raise InputError(
+            f"no evaluations are left for the stage {idle[0].name!r}: "
+            f"it would start at {idle[0].start} and end at {idle[0].end}"
+        )
+    return base
+
+
+def read_settings(path: str | PathLike[str]) -> dict[str, Any]:
+    """The settings in a TOML file, whose paths are taken from its own folder."""
+    path = Path(path)
+    values: dict[str, Any] = read_toml(path, lambda read: anchored(tidy_keys(read), path.parent))
+    return values
+
+
+def read_experiment(
+    path: str | PathLike[str], changes: Mapping[str, Any], **how: bool
+) -> Experiment:
+    """The experiment in a TOML file, with `changes` in place of the file's values."""
+    values = read_settings(path) | dict(changes)
+    try:
+        return resolve(values, **how)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
