@@ -31,6 +31,14 @@ def new_figure(width: float, height: float) -> Figure:
     return Figure(figsize=(width, height), dpi=DPI, layout="constrained")
 
 
+def add_legend(figure: Figure, axes: Axes) -> None:
+    """Below the figure, in as many columns as the names leave room for."""
+    lines, names = axes.get_legend_handles_labels()
+    columns = max(min(len(names), 105 // (max(map(len, names)) + 8)), 1)
+    figure.legend(lines, names, loc="outside lower center", ncols=columns, frameon=False)
+    figure.set_figheight(figure.get_figheight() + 0.22 * (len(names) // columns))
+
+
 def save_figure(figure: Figure, stem: Path, suffixes: Sequence[str] = (".png", ".svg")) -> None:
     for suffix in suffixes:
         with replacing(stem.with_name(stem.name + suffix)) as draft:

@@ -10,7 +10,15 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
 from amble.analysis import mutants as breeding
-from amble.analysis.drawing import COLOURS, conclude, gallery, literal, new_figure, save_figure
+from amble.analysis.drawing import (
+    COLOURS,
+    add_legend,
+    conclude,
+    gallery,
+    literal,
+    new_figure,
+    save_figure,
+)
 from amble.analysis.mutants import Offspring, Sampling
 from amble.analysis.subject import Analysis, destination, finished
 from amble.creatures.spaces import Space
@@ -48,8 +56,8 @@ def signature_figure(broods: Broods, space: Space[Any]) -> Figure:
         for name, each in broods.items()
     }
     across, down = map(_span, np.hstack(list(points.values())))
-    columns = min(len(points), _SIGNATURE_COLUMNS)
-    rows = math.ceil(len(points) / columns)
+    rows = math.ceil(len(points) / _SIGNATURE_COLUMNS)
+    columns = math.ceil(len(points) / rows)
     figure = new_figure(max(2.5 * columns + 1, 5.5), 2.6 * rows + 0.6 + (columns == 1))
     cells = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
     shared = LogNorm(1 / max(each.shape[1] for each in points.values()) - 1e-9, 1)
@@ -81,12 +89,12 @@ def walks_figure(broods: Broods, space: Space[Any], styles: Mapping[str, Any]) -
             axes.fill_between(
                 range(len(low)), low, high, color=styles[name]["color"], alpha=0.13, lw=0
             )
-            axes.plot(middle, label=literal(name) if axes is left else None, **styles[name])
+            axes.plot(middle, label=literal(name), **styles[name])
     for axes, label in ((left, f"novelty ({space.distance_unit})"), (right, _CHANGE)):
         axes.set(xlabel="mutations, with no selection", ylabel=label)
         axes.locator_params(axis="x", integer=True)
         tidy(axes)
-    figure.legend(loc="outside lower center", ncols=min(len(broods), 4), frameon=False)
+    add_legend(figure, left)
     return figure
 
 

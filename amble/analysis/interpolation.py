@@ -11,7 +11,14 @@ from matplotlib.figure import Figure
 from pydantic import Field
 
 from amble.analysis.drawing import COLOURS, conclude, gallery, new_figure, save_figure
-from amble.analysis.latent import attribute_vectors, bottleneck_for, fit_individuals
+from amble.analysis.latent import (
+    End,
+    attribute_vectors,
+    bottleneck_for,
+    code_of,
+    shared_map,
+    varied_individuals,
+)
 from amble.analysis.subject import Analysis, destination, finished
 from amble.creatures.voxel import VoxelCreature
 from amble.encodings.learned.files import write_map
@@ -33,7 +40,7 @@ from amble.settings import Settings
 from amble.units import score_text
 from amble.worlds import World
 
-_STRENGTHS = (-1.0, -0.5, 0.0, 0.5, 1.0)
+_STRENGTHS = (-2.0, -1.0, 0.0, 1.0, 2.0)
 _CYCLES_A_STEP = 3
 
 
@@ -129,26 +136,26 @@ def _film(paths: Mapping[str, list[Point]], world: World, out: Path, workers: in
     write_film(out, shots(), len(paths["direct"]), options, world, workers)
 
 
-def _other_end(run: Run, other: Run | str | PathLike[str] | None) -> tuple[Any, list[Run]]:
-    """The second champion, and the runs whose individuals the map may learn from."""
-    space = run.experiment.space
+def _ends(run: Run, other: Run | str | PathLike[str] | None) -> tuple[End, End]:
+    space, champion = run.experiment.space, run.require_champion()
+    first = End(champion.phenotype, run, champion.id)
     if other is None:
-        first = run.require_champion().phenotype
-        records = {row.best_id for row in run.history if row.best_id is not None}
-        rivals = [run.individuals[id_].phenotype for id_ in sorted(records)[len(records) // 3 :]]
-        return max(rivals, key=lambda rival: space.distance(first, rival)), [run]
-    runs = [run]
+        records = sorted({row.best_id for row in run.history if row.best_id is not None})
+        rivals = (End(run.individuals[i].phenotype, run, i) for i in records[len(records) // 3 :])
+        return first, max(rivals, key=lambda end: space.distance(first.phenotype, end.phenotype))
     if isinstance(other, Run) or Path(other).is_dir():
-        runs.append(second := finished(other))
-        if (held := second.experiment.space.plural) != space.plural:
-            raise InputError(f"{second.folder} holds {held}, not {space.plural}")
-        if second.experiment.size != space.size:
-            raise InputError(f"{second.folder} has size {second.experiment.size}, not {space.size}")
-        return second.require_champion().phenotype, runs
+        second = finished(other)
+        held, rival = second.experiment.space, second.require_champion()
+        if (held.plural, held.size) != (space.plural, space.size):
+            raise InputError(
+                f"{second.folder} holds {held.plural} of size {held.size}, "
+                f"not {space.plural} of size {space.size}"
+            )
+        return first, End(rival.phenotype, second, rival.id)
     found = read_examples([other], space, 1).phenotypes
     if len(found) != 1:
         raise InputError(f"{other} holds {len(found)} {space.plural}, and an end takes one")
-    return found[0], runs
+    return first, End(found[0])
 
 
 def interpolate(
@@ -165,18 +172,20 @@ def interpolate(
     """Go from a run's champion to `other`'s in so many `steps`, and edit it one trait at a time.
 
     `other` is a run or a file; left out, it is the most unlike of the run's later record holders.
-    `map` is a saved bottleneck; left out, one is trained on the runs' fittest.
+    `map` is a saved bottleneck; left out, it is the runs' own, or else one is trained on them.
     """
     run, stepping, workers = finished(run), Stepping(steps=steps, seed=seed), worker_count(workers)
     experiment, space = run.experiment, run.experiment.space
     folder = destination(run, "interpolate", out)
-    first, (second, runs) = run.require_champion().phenotype, _other_end(run, other)
+    ends = _ends(run, other)
+    first, second = (end.phenotype for end in ends)
     if not space.distance(first, second):
         raise InputError("both ends are the same: name another run or file to go to")
-    fit = fit_individuals(runs)
+    runs = list(dict.fromkeys(end.run for end in ends if end.run))
+    fit, saved = varied_individuals(runs), map or (shared_map(runs) if ends[1].run else None)
     examples = [each.phenotype for each in fit]
-    encoding, trained = bottleneck_for(run, map, examples, [first, second], stepping.seed)
-    start, end = encoding.encode(first), encoding.encode(second)
+    encoding, trained = bottleneck_for(run, saved, examples, [first, second], stepping.seed)
+    start, end = (code_of(end, encoding, saved) for end in ends)
 
     def decoded(places: Sequence[float], direction: Any) -> list[Point]:
         phenotypes = [encoding.decode(as_genes(start + at * direction)) for at in places]
@@ -216,11 +225,11 @@ def interpolate(
         write_csv(folder / "attributes.csv", ("trait", "strength", *columns), rows(edits))
         if video and isinstance(first, VoxelCreature):
             _film(paths, experiment.world, folder / "path.mp4", workers)
-        ends = paths["latent"][0].phenotype, paths["latent"][-1].phenotype
+        made = paths["latent"][0].phenotype, paths["latent"][-1].phenotype
         numbers = {
             "distance": space.distance(first, second),
             "map_error_at_the_ends": [
-                space.distance(*pair) for pair in zip((first, second), ends, strict=True)
+                space.distance(*pair) for pair in zip((first, second), made, strict=True)
             ],
             "mean_fitness": {
                 n: float(np.mean([p.result.fitness for p in path])) for n, path in paths.items()

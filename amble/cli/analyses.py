@@ -41,7 +41,7 @@ def interpolate(
         Path | None, Argument(help="A run or a file.  [default: an earlier champion of RUN]")
     ] = None,
     saved_map: Annotated[
-        Path | None, Option("--map", help="A bottleneck map.  [default: train one on the runs]")
+        Path | None, Option("--map", help="A bottleneck map.  [default: the runs' own, or new]")
     ] = None,
     steps: Annotated[int, Option(help="Points on the path, with its ends.")] = 9,
     seed: Seed = 1,

@@ -92,7 +92,9 @@ def compare(
             "[default: cppn,direct]"
         ),
     ] = None,
-    runs: Annotated[int, Option(help="Seeds for each method.")] = 5,
+    runs: Annotated[
+        int | None, Option(help="Seeds for each method.  [default: 5, or enough to tell]")
+    ] = None,
     vary: Annotated[
         list[str] | None, Option(metavar="KEY=A,B", help="Sweep a setting; may repeat.")
     ] = None,

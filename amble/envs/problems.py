@@ -46,7 +46,7 @@ class LevelTable(Problem):
         return VectorSpace(size, self.start, _TABLE_HEIGHT)
 
     def start(self, rng: np.random.Generator, legs: int) -> Array:
-        return np.add(rng.uniform(0, _TABLE_HEIGHT), rng.standard_normal(legs).cumsum())
+        return np.asarray(rng.uniform(0, _TABLE_HEIGHT) + rng.standard_normal(legs).cumsum())
 
     def fitness(self, phenotype: Vector) -> float:
         return -_mean_and_spread(phenotype)[1]

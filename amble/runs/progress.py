@@ -41,13 +41,14 @@ def with_progress(
     with Progress(*columns, console=_console, disable=not live, redirect_stdout=False) as bar:
         status = _status(start, start, total, simulated)
         task = bar.add_task(status, total=total, completed=start.evaluations)
-        next_line = 0.0
+        next_line, said = 0.0, -1
         for row in rows:
             status = _status(row, start, total, simulated)
             bar.update(task, completed=row.evaluations, description=status)
-            if not live and (time.monotonic() >= next_line or row.evaluations == total):
+            due = time.monotonic() >= next_line or row.evaluations == total
+            if not live and due and row.evaluations != said:
                 say(status)
-                next_line = time.monotonic() + _LOG_EVERY_S
+                next_line, said = time.monotonic() + _LOG_EVERY_S, row.evaluations
             yield row
 
 

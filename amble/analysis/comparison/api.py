@@ -12,6 +12,7 @@ from amble.analysis.comparison.findings import Pair, contests_of
 from amble.analysis.comparison.merging import merged
 from amble.analysis.comparison.methods import Methods, new_plan, with_methods
 from amble.analysis.comparison.plan import Job, Plan, read_plan
+from amble.analysis.comparison.significance import fewest_runs
 from amble.analysis.comparison.sweeps import SweepLike, read_sweep
 from amble.analysis.comparison.verdict import verdict_on
 from amble.errors import InputError
@@ -61,7 +62,7 @@ def _new_folder(out: str | PathLike[str] | None) -> Path:
 def compare(
     encodings: Methods | None = None,
     *,
-    runs: int = 5,
+    runs: int | None = None,
     vary: SweepLike | None = None,
     baseline: bool = True,
     out: str | PathLike[str] | None = None,
@@ -72,7 +73,8 @@ def compare(
     """Run each method `runs` times on the same seeds and budget; test them and write a report.
 
     A method is an encoding, `encoding+search`, a `.toml` file or a mapping of settings, or your
-    own class. `baseline` adds random search. `vary` maps settings to the values to cross.
+    own class. `runs` is by default 5, or as many as it takes for a difference to pass the test.
+    `baseline` adds random search. `vary` maps settings to the values to cross.
     `settings` are `task`, `world`, `size`, `evaluations`, the first `seed`, and `video`: True
     films every run's champion, and False leaves the clips and the race out of the report.
     """
@@ -154,6 +156,8 @@ def _complete(
     from amble.analysis.comparison.report import write_report  # Matplotlib is slow to import.
 
     plan.write(folder)
+    if progress and jobs and len(plan.seeds) < (needed := fewest_runs(plan.tests)):
+        say(f"No difference can pass the test with fewer than {needed} runs of each method")
     finish(jobs, folder, workers, progress)
     contests = contests_of(plan, folder)
     runs = {run.folder: run for c in contests for each in c.contenders for run in each.runs}

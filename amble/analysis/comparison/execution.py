@@ -66,8 +66,8 @@ def _watch(futures: dict[Future[str], Job], folder: Path, progress: bool) -> Ite
     """The evaluations of all the runs as they mount up, until all are done or one fails."""
     pending, finished, began = set(futures), 0, time.perf_counter()
     while pending:
-        done, pending = wait(pending, _POLL_S, FIRST_COMPLETED)
-        for future in done:
+        for future in wait(pending, _POLL_S, FIRST_COMPLETED).done:
+            pending.remove(future)
             line, job = future.result(), futures[future]
             finished += job.arm.settings["evaluations"]
             if progress:

@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from amble.analysis.comparison.findings import Contender, Contest
 from amble.analysis.comparison.significance import median_interval
-from amble.analysis.drawing import COLOURS, literal, new_figure
+from amble.analysis.drawing import COLOURS, add_legend, literal, new_figure
 from amble.creatures.spaces import Array
 from amble.runs.charts import best_so_far, plotted, tidy
 
@@ -52,13 +51,6 @@ def curve_of(contender: Contender, axis: str) -> Curve:
     return Curve(x, *median_interval(best))
 
 
-def _legend(figure: Figure, axes: Axes) -> None:
-    lines, names = axes.get_legend_handles_labels()
-    columns = max(min(len(names), 95 // (max(map(len, names)) + 8)), 1)
-    figure.legend(lines, names, loc="outside lower center", ncols=columns, frameon=False)
-    figure.set_figheight(figure.get_figheight() + 0.22 * (len(names) // columns))
-
-
 def curves_figure(
     contest: Contest, curves: Mapping[str, Mapping[str, Curve]], styles: Styles
 ) -> Figure:
@@ -68,7 +60,7 @@ def curves_figure(
     for axes, (axis, by_name) in zip(panels, curves.items(), strict=True):
         for name, (x, median, low, high) in by_name.items():
             axes.fill_between(
-                x, low * scale, high * scale, color=styles[name]["color"], alpha=0.13, lw=0
+                x, low * scale, high * scale, color=styles[name]["color"], alpha=0.1, lw=0
             )
             ends: dict[str, Any] = {"marker": "o", "markevery": [-1], "ms": 4, "clip_on": False}
             axes.plot(x, median * scale, lw=2, label=literal(name), **styles[name], **ends)
@@ -78,7 +70,7 @@ def curves_figure(
     panels[0].set_ylabel(f"best {label} so far")
     if contest.experiment.simulated:
         panels[0].set_ylim(bottom=0)
-    _legend(figure, panels[0])
+    add_legend(figure, panels[0])
     return figure
 
 

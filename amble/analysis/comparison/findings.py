@@ -9,7 +9,6 @@ from statistics import median
 from amble.analysis.comparison.methods import is_baseline
 from amble.analysis.comparison.plan import Job, Plan
 from amble.analysis.comparison.significance import LEVEL, holm, mann_whitney
-from amble.analysis.comparison.sweeps import is_condition
 from amble.runs.experiment import Experiment
 from amble.runs.run import Run, open_run
 
@@ -92,12 +91,9 @@ def judge_pairs(samples: dict[str, dict[str, list[float]]]) -> list[Pair]:
 def contests_of(plan: Plan, folder: Path) -> list[Contest]:
     contests: dict[str, Contest] = {}
     for arm in plan.arms:
-        condition, own = list[str](), [arm.method]
-        for key in (key for key in plan.vary if key in arm.varied):
-            (condition if is_condition(key) else own).append(f"{key}={arm.varied[key]}")
         runs = [open_run(folder / Job(arm, seed).place) for seed in arm.seeds]
-        contest = contests.setdefault(name := ", ".join(condition), Contest(name))
-        contest.contenders.append(Contender(", ".join(own), runs))
+        contest = contests.setdefault(arm.condition, Contest(arm.condition))
+        contest.contenders.append(Contender(arm.contender, runs))
     for contest in contests.values():
         contest.contenders.sort(key=lambda contender: -contender.median)
     samples = {name: {c.name: c.scores for c in each.contenders} for name, each in contests.items()}

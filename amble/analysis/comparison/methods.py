@@ -5,8 +5,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from amble.analysis.comparison.plan import SHARED, Arm, Plan, arm_settings, seeds_from
-from amble.analysis.comparison.sweeps import Sweep, is_condition, setting_names, variants
+from amble.analysis.comparison.plan import SHARED, Arm, Plan, arm_settings, is_condition, seeds_from
+from amble.analysis.comparison.significance import fewest_runs
+from amble.analysis.comparison.sweeps import Sweep, setting_names, variants
 from amble.errors import InputError, unknown_name
 from amble.files import slug
 from amble.plugins import name_of, short_name
@@ -17,6 +18,8 @@ from amble.worlds import get_world
 
 MethodLike: TypeAlias = str | type | PathLike[str] | Mapping[str, Any]
 Methods: TypeAlias = MethodLike | Sequence[MethodLike]
+
+_USUAL_RUNS = 5
 
 
 def _named(given: MethodLike) -> tuple[str, dict[str, Any]]:
@@ -73,7 +76,11 @@ def is_baseline(experiment: Experiment) -> bool:
 
 
 def new_plan(
-    methods: Methods | None, runs: int, sweep: Sweep, baseline: bool, settings: dict[str, Any]
+    methods: Methods | None,
+    runs: int | None,
+    sweep: Sweep,
+    baseline: bool,
+    settings: dict[str, Any],
 ) -> Plan:
     if own := sorted(set(settings) - SHARED - {"seed"}):
         if own[0] not in Experiment.model_fields:
@@ -86,7 +93,7 @@ def new_plan(
         clips=video is not False, shared=shared.model_dump(include=SHARED), vary=sweep, arms=[]
     )
     usual = "cppn,direct" if shared.simulated else "direct,bottleneck,denoiser"
-    seeds = seeds_from(shared.seed, runs)
+    seeds = seeds_from(shared.seed, _USUAL_RUNS if runs is None else runs)
     plan = with_methods(plan, usual if methods is None else methods, seeds)
     experiments = [arm.experiment(seeds[-1]) for arm in plan.arms]
     if any(experiment.simulated != shared.simulated for experiment in experiments):
@@ -98,4 +105,4 @@ def new_plan(
         # The task's usual encoding: random CPPNs are a far harder baseline than random cells.
         conditions = {key: values for key, values in sweep.items() if is_condition(key)}
         plan = plan.with_arms(_arms(f"{shared.encoding}+random", plan, conditions, seeds))
-    return plan
+    return plan.with_runs(max(_USUAL_RUNS, fewest_runs(plan.tests))) if runs is None else plan

@@ -1,5 +1,7 @@
 """`comparison.toml`: which runs a comparison is made of."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -12,10 +14,17 @@ from amble.files import slug, write_text
 from amble.runs.experiment import Experiment
 from amble.runs.folder import COMPARISON
 from amble.settings import Settings, read_toml
+from amble.worlds import World
 
 VERSION = 2
 MAX_ARMS, MAX_SEEDS = 500, 10_000
-SHARED = {"task", "size", "evaluations", "video", "world"}
+CONDITIONS = ("task", "size", "evaluations", "world")
+SHARED = {*CONDITIONS, "video"}
+
+
+def is_condition(key: str) -> bool:
+    """Whether a setting changes what methods are asked to do, and not how they do it."""
+    return key.partition(".")[0] in CONDITIONS or key in World.model_fields
 
 
 class Arm(Settings):
@@ -27,9 +36,21 @@ class Arm(Settings):
     seeds: list[int] = Field(min_length=1, max_length=MAX_SEEDS)
     settings: dict[str, Any]  # Spelt out, so that later defaults cannot change them.
 
+    def _varied(self, conditions: bool) -> list[str]:
+        pairs = sorted(self.varied.items())
+        return [f"{key}={label}" for key, label in pairs if is_condition(key) == conditions]
+
+    @property
+    def condition(self) -> str:
+        return ", ".join(self._varied(conditions=True))
+
+    @property
+    def contender(self) -> str:
+        return ", ".join([self.method, *self._varied(conditions=False)])
+
     @property
     def label(self) -> str:
-        return ", ".join([self.method, *(f"{key}={value}" for key, value in self.varied.items())])
+        return ", ".join(filter(None, (self.contender, self.condition)))
 
     def experiment(self, seed: int) -> Experiment:
         return Experiment.of(self.settings | {"seed": seed})
@@ -60,6 +81,11 @@ class Plan(Settings):
     @property
     def seeds(self) -> list[int]:
         return sorted({seed for arm in self.arms for seed in arm.seeds})
+
+    @property
+    def tests(self) -> int:
+        """One for each pair of arms that share a condition."""
+        return sum(math.comb(n, 2) for n in Counter(arm.condition for arm in self.arms).values())
 
     def jobs(self) -> Iterator[Job]:
         """Seed by seed, so that an unfinished comparison is balanced."""

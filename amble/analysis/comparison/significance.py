@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
 
 LEVEL = 0.05
 CONFIDENCE = 0.95
@@ -24,6 +23,8 @@ class Difference(NamedTuple):
 
 def mann_whitney(first: Sequence[float], second: Sequence[float]) -> Difference:
     """Two-sided. It is exact for small samples, even with ties, as between runs that failed."""
+    from scipy import stats  # Slow to import, and each process of a comparison loads this file.
+
     n, m = len(first), len(second)
     ranks = stats.rankdata([*first, *second])
     u = float(ranks[:n].sum() - n * (n + 1) / 2)
@@ -60,6 +61,8 @@ def fewest_runs(tests: int) -> int:
 
 def median_interval(scores: ArrayLike) -> NDArray[np.float64]:
     """The median of the rows, then the two ends of its percentile bootstrap interval."""
+    from scipy import stats
+
     scores = np.asarray(scores, float)
     median = np.median(scores, axis=0)
     if len(scores) < 2:

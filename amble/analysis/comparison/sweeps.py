@@ -8,27 +8,21 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from amble.analysis.comparison.plan import MAX_ARMS
+from amble.analysis.comparison.plan import CONDITIONS, MAX_ARMS, is_condition
 from amble.errors import InputError, canonical
 from amble.runs.defaults import LEARNING_KEYS, anchored, gather_table, resolve
 from amble.runs.experiment import Experiment
 from amble.settings import tidy_keys
-from amble.worlds import World, get_world
+from amble.worlds import get_world
 
 Sweep: TypeAlias = dict[str, dict[str, Any]]  # Setting, label, value.
 SweepLike: TypeAlias = Mapping[str, Any] | Iterable[str] | str
 
-_CONDITIONS = ("task", "size", "evaluations", "world")
 _NOT_VARIED = {
     "seed": "use runs",
     "encoding": "list the encodings",
     "video": "it changes no result",
 }
-
-
-def is_condition(key: str) -> bool:
-    """Whether a setting changes what methods are asked to do, and not how they do it."""
-    return key.partition(".")[0] in _CONDITIONS or key in World.model_fields
 
 
 def _typed(text: str) -> Any:
@@ -81,7 +75,7 @@ def read_sweep(vary: SweepLike | None) -> Sweep:
 
 def setting_names(experiment: Experiment) -> dict[str, tuple[str, ...]]:
     """Each name that may be varied for this experiment, and its path in the settings."""
-    own = {*_CONDITIONS, "search", "polish", *(LEARNING_KEYS if experiment.rounds else ())}
+    own = {*CONDITIONS, "search", "polish", *(LEARNING_KEYS if experiment.rounds else ())}
     names: dict[str, tuple[str, ...]] = {key: (key,) for key in own}
 
     def add(table: Mapping[str, Any], *above: str) -> None:
@@ -117,7 +111,7 @@ def variants(settings: dict[str, Any], sweep: Sweep) -> Iterator[tuple[dict[str,
     for labels in product(*sweep.values()):
         chosen, changed, applied = dict(zip(sweep, labels, strict=True)), settings, set()
         for key in order:
-            path = (key,) if key in _CONDITIONS else setting_names(resolve(changed)).get(key)
+            path = (key,) if key in CONDITIONS else setting_names(resolve(changed)).get(key)
             if path:
                 changed = _with(changed, path, sweep[key][chosen[key]])
                 applied.add(key)
