@@ -4,17 +4,22 @@ ifeq ($(OS),Windows_NT)
 BIN := .venv/Scripts
 endif
 
-.PHONY: demo test
+.PHONY: demo test browser
 
 demo: .venv/installed
 	$(BIN)/amble evolve
 
-test: .venv/installed-dev
+test: .venv/installed-dev browser
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q
+
+# The report's tests skip without Chromium. As root on Debian, such as in a container, install it.
+browser:
+	@if ! command -v chromedriver >/dev/null && [ "$$(id -u)" = 0 ] && [ -f /etc/debian_version ]; \
+	then apt-get update -qq && apt-get install -y -qq chromium chromium-driver >/dev/null; fi
 
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv

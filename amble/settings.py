@@ -38,6 +38,8 @@ class Settings(BaseModel):
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:
+        if not isinstance(values, Mapping):
+            raise InputError(f"expected a table of settings, got {values!r:.60}")
         return cls(**values)
 
     def replace(self, **changes: Any) -> Self:

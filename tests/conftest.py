@@ -20,6 +20,7 @@ SMALL_RUN = {
     "video": False,
     "progress": False,
 }
+BRIEF_TRAINING = {"training_steps": 40}
 AMBLE = [sys.executable, "-m", "amble"]
 
 

@@ -42,12 +42,32 @@ def test_the_main_job_through_every_command(cli):
     assert amble.open_run("runs/cppn-seed1").evaluations == 50
     films = [cli("render runs/cppn-seed1 --width 160 --cycles 1")[1].strip() for _ in range(2)]
     assert films == ["cppn-seed1.mp4", "cppn-seed1-2.mp4"]
-    assert "direct: median" in cli("compare --runs 1 --size 3 --world sprint --evaluations 5")[1]
+    assert cli("render runs/cppn-seed1 runs/cppn-seed1 --width 160 --cycles 1")[1] == "race.mp4\n"
+
+    assert cli("train runs/cppn-seed1 --encoding denoiser")[1] == "map.safetensors\n"
+    line = "evolve --map map.safetensors --world sprint --evaluations 40 --polish --no-video --json"
+    assert json.loads(cli(line)[1])["outside_evaluations"] == 50
+    for line in ("evolvability --mutants 3 --walks 1", "landscape --points 3 --radii 1,2,"):
+        assert "stage: polish" in cli(f"analyze {line} runs/denoiser-seed1")[1]
+    line = "analyze interpolate runs/cppn-seed1 runs/denoiser-seed1 --steps 2 --no-video"
+    assert "map error at the ends" in cli(line)[1]
+
+
+def test_a_comparison_through_every_command(cli):
+    line = "compare --runs 1 --size 3 --world sprint --evaluations 5 --no-video --workers 1"
+    status, out, err = cli(f"{line} --out a")
+    assert (status, "direct: median" in out, "fewer than 5 runs" in err) == (0, True, True)
+    cli(f"{line} --seed 2 --encodings cppn --no-baseline --out b")
+    assert len(cli("merge a b --out both --workers 1 --json")[1].splitlines()) == 4
+    lines = cli("resume both --runs 2 --encodings cppn+ga --workers 1 --json")[1].splitlines()
+    rows = [json.loads(line) for line in lines]
+    assert list(rows[0]) == ["method", "seed", "evaluations", "audited_speed_m_s", "champion"]
+    assert len(rows) == 8
 
 
 def test_list_shows_every_choice(cli):
     listing, text = json.loads(cli("list --json")[1]), cli("list")[1]
-    assert set(listing["searches"]) == {"ga", "neat", "random"}
+    assert set(listing["searches"]) == {"ga", "neat", "es", "cmaes", "random"}
     assert all(name in text for names in listing.values() for name in names)
 
 
@@ -88,6 +108,27 @@ def test_options_override_the_file(cli):
         ("compare --encodings cppn,drect", "", "did you mean 'direct'"),
         ("compare --encodings cppn,cppn+neat", "", "same method"),
         ("compare --runs 0", "", "runs"),
+        ("compare --encodings ,", "", "no method"),
+        ("compare --encodings cppn,e.toml", "encoding = 'direct'\nevaluations = 9", "must share"),
+        ("compare --encodings e.toml", "encodng = 'direct'", "did you mean 'encoding'"),
+        ("compare --encodings bottleneck --evaluations 9", "", "too little training data"),
+        ("compare --vary gravty=1,2", "", "did you mean 'gravity'"),
+        ("compare --vary gravity", "", "no values"),
+        ("compare --vary gravity=1,-2", "", "gravity"),
+        ("compare --vary gravity=1,1.0", "", "same method"),
+        ("compare --vary size=3 --vary Size=4", "", "twice"),
+        ("compare --vary world=sprint,mars", "", "unknown world"),
+        ("compare --vary seed=1,2", "", "use runs"),
+        ("compare --vary search=ga,neat", "", "cannot evolve"),
+        ("compare --encodings direct --vary task=walk,table", "", "separate comparisons"),
+        ("compare --vary hard_modulus=1e7,1e15", "", "too stiff"),
+        ("merge . .", "", "not a run"),
+        ("train e.toml", "", ".json and .npy"),
+        ("train . -o m.pt", "", ".safetensors"),
+        ("evolve --map e.toml", "size = 3", "damaged"),
+        ("evolve --encoding denoiser --train-on .", "", "holds no run"),
+        ("analyze landscape .", "", "not a run"),
+        ("resume . --runs 3", "", "not a comparison"),
         ("resume .", "", "not a run"),
         ("simulate none.json", "", "does not exist"),
         ("simulate .", "", "not a run folder"),
@@ -108,4 +149,4 @@ def test_help_loads_nothing_heavy():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "typer" in loaded
-    assert not loaded & {"numba", "scipy", "matplotlib", "neat"}
+    assert not loaded & {"numba", "scipy", "matplotlib", "neat", "torch"}

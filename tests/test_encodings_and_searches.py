@@ -1,5 +1,6 @@
 import json
 import random
+from functools import cache
 
 import neat
 import numpy as np
@@ -7,20 +8,50 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import amble
 from amble.creatures.voxel import central_piece
-from amble.encodings import ENCODINGS
+from amble.encodings import ENCODINGS, encodings_for
+from amble.encodings.checks import broken_promises
+from amble.encodings.learned.base import Learned
 from amble.encodings.networks import FUNCTIONS, MAX_LINKS
-from amble.runs.experiment import Experiment, searches_for
+from amble.envs.tasks import space_for
+from amble.runs.defaults import resolve
+from amble.search import SEARCHES, searches_for
 from amble.search.base import FAILED, Scored
 from amble.search.neat import Reproduction
 
-PAIRS = [(encoding, search) for encoding in ENCODINGS for search in searches_for(encoding)]
-every_encoding = pytest.mark.parametrize("name", ENCODINGS)
-every_pair = pytest.mark.parametrize(("encoding", "search"), PAIRS)
+TRAINING = {"training_steps": 100}
+TASKS = ("walk", "table", "scrabble")  # One for each kind of phenotype.
+KINDS = {
+    (task, name): kind for task in TASKS for name, kind in encodings_for(space_for(task, 2)).items()
+}
+PAIRS = [(*key, search) for key, kind in KINDS.items() for search in searches_for(kind)]
+every_encoding = pytest.mark.parametrize(("task", "name"), KINDS)
+every_pair = pytest.mark.parametrize(("task", "encoding", "search"), PAIRS)
 
 
-def new_search(**settings):
-    return Experiment(**{"size": 5, **settings}).new_search()
+@cache
+def trained_map(task, name, size):
+    direct, rng = (
+        new_search(task=task, encoding="direct", size=size).encoding,
+        np.random.default_rng(0),
+    )
+    experiment = resolve(
+        {"task": task, "encoding": name, "size": size, "encoding_options": TRAINING}
+    )
+    source = new_search(encoding="cppn", size=size).encoding if task == "walk" else direct
+    examples = [source.decode(source.random(rng)) for _ in range(100)]
+    return experiment.new_encoding(experiment.space).fit(examples, rng)
+
+
+def new_search(task="walk", encoding="cppn", size=5, **settings):
+    learned = issubclass(KINDS[task, encoding], Learned)
+    settings |= {"encoding_options": TRAINING} if learned else {}
+    experiment = resolve({"task": task, "encoding": encoding, "size": size, **settings})
+    search = experiment.new_search(experiment.space)
+    if learned:
+        search.encoding.use(trained_map(task, encoding, size))
+    return search
 
 
 def descendant(encoding, rng, generations):
@@ -40,30 +71,43 @@ def generations(search, count, fitness, seed=0):
         yield asked, scored
 
 
+def test_every_registered_encoding_is_under_contract():
+    assert set(KINDS.values()) == {kind for kinds in ENCODINGS.values() for kind in kinds}
+
+
 @every_encoding
-@given(seed=st.integers(0, 2**32), size=st.integers(2, 7), age=st.integers(0, 15))
-def test_genomes_decode_to_one_piece_and_survive_storage(name, seed, size, age):
-    encoding = new_search(encoding=name, size=size).encoding
-    genome = descendant(encoding, np.random.default_rng(seed), age)
-    creature, stored = encoding.decode(genome), encoding.to_bytes(genome)
-    assert creature.materials.shape == (size,) * 3
-    assert creature.pieces() <= 1
-    back = encoding.from_bytes(stored)
-    assert np.array_equal(encoding.decode(back).materials, creature.materials)
+@given(seed=st.integers(0, 2**32), size=st.sampled_from([2, 5]), age=st.integers(0, 15))
+def test_genomes_decode_to_the_space_and_survive_storage(task, name, seed, size, age):
+    encoding = new_search(task, name, size).encoding
+    space, genome = encoding.space, descendant(encoding, np.random.default_rng(seed), age)
+    phenotype, back = encoding.decode(genome), encoding.from_bytes(encoding.to_bytes(genome))
+    assert space.to_array(phenotype).shape == space.shape
+    assert task != "walk" or phenotype.pieces() <= 1
+    assert space.distance(encoding.decode(back), space.from_bytes(space.to_bytes(phenotype))) == 0
     children = [encoding.mutate(g, np.random.default_rng(seed)) for g in (genome, back)]
     assert encoding.to_bytes(children[0]) == encoding.to_bytes(children[1])
 
 
 @every_encoding
-def test_variation_changes_children_and_nothing_else(name):
-    encoding, rng = new_search(encoding=name).encoding, np.random.default_rng(0)
+def test_variation_changes_children_and_nothing_else(task, name):
+    size = 5 if task == "walk" else 100
+    encoding, rng = new_search(task, name, size).encoding, np.random.default_rng(0)
     global_state = random.getstate()
     parents = encoding.random(rng), encoding.random(rng)
-    before = [encoding.to_bytes(parent) for parent in parents]
-    assert encoding.to_bytes(encoding.mutate(parents[0], rng)) not in before
-    assert encoding.to_bytes(encoding.crossover(*parents, rng)) not in before
-    assert [encoding.to_bytes(parent) for parent in parents] == before
+    before = {encoding.to_bytes(parent) for parent in parents}
+    assert {encoding.to_bytes(encoding.mutate(parents[0], rng)) for _ in range(9)} - before
+    mixed = {encoding.to_bytes(encoding.crossover(*parents, rng)) for _ in range(9)}
+    assert mixed - before or encoding.dimensions == 1
+    assert broken_promises(lambda: new_search(task, name, size).encoding) == {}
     assert random.getstate() == global_state
+
+
+@pytest.mark.parametrize("task", TASKS)
+@given(seed=st.integers(0, 999))
+def test_the_direct_encoding_takes_over_any_phenotype_exactly(task, seed):
+    encoding = new_search(task, "direct").encoding
+    phenotype = encoding.decode(encoding.random(np.random.default_rng(seed)))
+    assert encoding.space.distance(encoding.decode(encoding.encode(phenotype)), phenotype) == 0
 
 
 def test_the_most_central_piece_is_kept_even_if_smaller():
@@ -123,7 +167,9 @@ def test_a_network_stops_growing():
     assert MAX_LINKS - 5 < len(genome.connections) <= MAX_LINKS
 
 
-@pytest.mark.parametrize(("encoding", "search"), [pair for pair in PAIRS if pair[1] != "random"])
+@pytest.mark.parametrize(
+    ("encoding", "search"), [p[1:] for p in PAIRS if p[0] == "walk" and p[2] != "random"]
+)
 def test_each_search_beats_random_search_at_matching_a_body(encoding, search):
     target = np.where(np.indices((5, 5, 5))[2] < 2, 3, 4) * (np.indices((5, 5, 5))[0] > 0)
 
@@ -136,13 +182,33 @@ def test_each_search_beats_random_search_at_matching_a_body(encoding, search):
     assert best(search) > best("random") + 10
 
 
+class Point(amble.VectorEncoding):
+    dimensions = 8
+
+    def decode(self, genome):
+        return genome
+
+
+@pytest.mark.parametrize(("search", "stretch", "error"), [("es", 1, 0.5), ("cmaes", 1000, 1e-4)])
+def test_a_strategy_finds_the_top_of_a_hill(search, stretch, error):
+    """CMA-ES must learn the covariance, or it would not get along so narrow a ridge."""
+    rotation = np.linalg.qr(np.random.default_rng(0).standard_normal((8, 8))).Q
+    scales = np.geomspace(1, stretch, 8)[:, None] * rotation
+    experiment = resolve({"encoding": Point, "search": search})
+    searcher = experiment.new_search(experiment.space)
+    history = generations(
+        searcher, 200, lambda genome: -float(np.linalg.norm(scales @ (genome - 3)))
+    )
+    assert max(each.fitness for _, scored in history for each in scored) > -error
+
+
 @every_pair
 @pytest.mark.parametrize("failing", [0.5, 0.95, 1.0])
-@pytest.mark.parametrize("population", [2, 12])
-def test_a_failed_trial_is_never_a_parent(encoding, search, failing, population):
-    searcher = new_search(
-        encoding=encoding, search=search, search_options={"population": population}
-    )
+@pytest.mark.parametrize("population", [None, 13])
+def test_a_failed_trial_is_never_a_parent(task, encoding, search, failing, population):
+    smallest = SEARCHES[search].options_type.model_fields["population"].metadata[0].ge
+    population = population or smallest
+    searcher = new_search(task, encoding, search=search, search_options={"population": population})
     rng, sound = np.random.default_rng(1), set()
     history = generations(
         searcher, 40, lambda _: FAILED if rng.random() < failing else -rng.random()

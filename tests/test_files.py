@@ -11,7 +11,7 @@ import amble
 from amble import InputError, VoxelCreature, World
 from amble.creatures.files import from_json, to_json
 from amble.creatures.vxa import to_vxa
-from amble.runs.experiment import read_experiment
+from amble.runs.defaults import read_experiment
 from amble.worlds import WORLDS, get_world
 
 bodies = arrays(

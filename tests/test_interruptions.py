@@ -34,8 +34,8 @@ def unbroken(settings):
     return record(amble.evolve(settings, out=settings.parent / "run", progress=False).folder)
 
 
-def launch(*arguments):
-    return subprocess.Popen([*AMBLE, *arguments], stderr=subprocess.PIPE, text=True)
+def launch(*arguments, **options):
+    return subprocess.Popen([*AMBLE, *arguments], stderr=subprocess.PIPE, text=True, **options)
 
 
 def wait_for(condition, process):

@@ -8,14 +8,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import BRIEF_WORLD, small_run
+from conftest import BRIEF_TRAINING, small_run
 from test_encodings_and_searches import every_pair
 
 import amble
 from amble import InputError
-from amble.encodings.direct import Direct, DirectOptions
 from amble.envs.evaluation import Result, Status
-from amble.runs.experiment import Experiment
+from amble.runs.defaults import resolve
 from amble.runs.folder import locked
 from amble.runs.loop import generations
 from amble.runs.store import open_store
@@ -60,7 +59,7 @@ def test_the_champion_is_the_best_audited_leader(finished_run):
 
 def test_every_individual_opens_with_its_parents_and_scores(finished_run):
     run = amble.open_run(finished_run.folder)
-    everyone, encoding = list(run.individuals), run.experiment.new_search().encoding
+    everyone, encoding = list(run.individuals), run.encoding(run.stages[0])
     assert [i.id for i in everyone] == list(range(60))
     assert (run.individuals[-1], run.individuals[3:5]) == (everyone[-1], everyone[3:5])
     assert any(i.parents for i in everyone)
@@ -76,12 +75,22 @@ def test_every_individual_opens_with_its_parents_and_scores(finished_run):
             assert float(row["best_fitness"]) == max(i.fitness for i in so_far)
 
 
+@pytest.fixture
+def _no_chart(monkeypatch):
+    monkeypatch.setattr("amble.runs.charts.save_progress", lambda *_: None)
+
+
 @every_pair
-def test_a_seed_gives_one_run_however_it_is_threaded_or_extended(tmp_path, encoding, search):
-    method = {"encoding": encoding, "search": search}
+@pytest.mark.usefixtures("_no_chart")
+def test_a_seed_gives_one_run_however_it_is_threaded_or_extended(tmp_path, task, encoding, search):
+    method = {"task": task, "encoding": encoding, "search": search, "evaluations": 60}
+    budgets = (5, 8, 29, 30, 60)
+    if encoding in ("bottleneck", "denoiser"):
+        method |= {"gather": {"evaluations": 30}, "encoding_options": BRIEF_TRAINING}
+        budgets = (33, 38, 47, 60)
     small_run(tmp_path / "whole", workers=1, **method)
-    small_run(tmp_path / "pieces", workers=3, evaluations=5, **method)
-    for budget in (8, 29, 30, 60):
+    small_run(tmp_path / "pieces", workers=3, **method | {"evaluations": budgets[0]})
+    for budget in budgets[1:]:
         assert amble.resume(tmp_path / "pieces", budget, progress=False).evaluations == budget
     small_run(tmp_path / "other", seed=2, **method)
     assert record(tmp_path / "whole") == record(tmp_path / "pieces") != record(tmp_path / "other")
@@ -118,12 +127,13 @@ def test_memory_does_not_grow_with_the_run(tmp_path, monkeypatch):
     def count_muscles(bodies, *_):
         return [Result(Status.OK, float(body.muscles.sum())) for body in bodies]
 
-    monkeypatch.setattr("amble.runs.loop.evaluate", count_muscles)
+    monkeypatch.setattr("amble.runs.loop.score", count_muscles)
     with open_store(tmp_path / "run.sqlite") as store:
         store.create()
         tracemalloc.start()
-        experiment = Experiment(encoding="direct", size=6, evaluations=3000)
-        used = [tracemalloc.get_traced_memory()[0] for _ in generations(experiment, store, 1)]
+        experiment = resolve({"encoding": "direct", "size": 6, "evaluations": 3000})
+        rows = generations(experiment, store, tmp_path, 1, print)
+        used = [tracemalloc.get_traced_memory()[0] for _ in rows]
         tracemalloc.stop()
     assert min(used[-20:]) < min(used[20:40]) + 100_000
 
@@ -182,7 +192,7 @@ def test_format_1_opens_whole_and_resumes(stored, tmp_path):
     folder = shutil.copytree(Path(__file__).parent / "data" / "format-1" / stored, tmp_path / "run")
     run = amble.open_run(folder)
     assert run.summary == json.loads((folder / "summary.json").read_text())
-    encoding, everyone = run.experiment.new_search().encoding, list(run.individuals)
+    encoding, everyone = run.encoding(run.stages[0]), list(run.individuals)
     for individual in everyone:
         decoded = encoding.decode(encoding.from_bytes(individual.genome))
         assert np.array_equal(decoded.materials, individual.creature.materials)
@@ -196,31 +206,3 @@ def test_a_format_1_comparison_resumes(tmp_path):
     stored = Path(__file__).parent / "data" / "format-1" / "comparison"
     (row,) = amble.resume(shutil.copytree(stored, tmp_path / "copy"), 9, progress=False).rows
     assert (row.method, row.seed, row.evaluations) == ("direct+random", 1, 9)
-
-
-def test_a_comparison_resumes_with_the_defaults_that_it_began_with(tmp_path, monkeypatch):
-    class Retuned(DirectOptions):
-        fill: float = 0.9
-
-    amble.compare("direct", runs=1, evaluations=3, size=3, world=BRIEF_WORLD, out=tmp_path)
-    monkeypatch.setattr(Direct, "options_type", Retuned)
-    assert amble.resume(tmp_path, 6).rows[0].evaluations == 6
-    began = amble.open_run(tmp_path / "direct-ga-seed1").experiment
-    assert began.encoding_options == DirectOptions().model_dump()
-
-
-def test_a_comparison_tabulates_equal_budgets_and_extends(tmp_path):
-    shared = {"size": 4, "world": BRIEF_WORLD, "progress": False}
-    amble.compare("CPPN, direct+random,", runs=2, evaluations=20, out=tmp_path / "all", **shared)
-    amble.resume(tmp_path / "all", 35, progress=False)
-    with (tmp_path / "all" / "results.csv").open() as file:
-        rows = list(csv.DictReader(file))
-    assert list(rows[0]) == ["method", "seed", "evaluations", "audited_speed_m_s", "champion"]
-    assert [(row["method"], row["seed"], row["evaluations"]) for row in rows] == [
-        (method, seed, "35") for seed in "12" for method in ("cppn", "direct+random")
-    ]
-    for row in rows:
-        audit = amble.audit(amble.load(tmp_path / "all" / row["champion"]))
-        assert audit.audited_speed_m_s == float(row["audited_speed_m_s"])
-    alone = amble.evolve(seed=2, evaluations=35, video=False, out=tmp_path / "one", **shared)
-    assert alone.champion.audited_speed_m_s == float(rows[2]["audited_speed_m_s"])

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from os import PathLike
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -69,7 +70,7 @@ def signature_figure(broods: Broods, space: Space[Any]) -> Figure:
         )
         axes.axvline(0, color="0.5", lw=0.8, ls=":")
         axes.set(xlim=across, ylim=down[::-1])
-        axes.set_title(literal(name), size=10)
+        axes.set_title(literal(fill(name, 26)), size=10)
         axes.tick_params(labelbottom=True)
     for axes in cells[len(points) :]:
         axes.set_visible(False)

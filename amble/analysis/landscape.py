@@ -1,5 +1,6 @@
 """Random plane slices of fitness around a champion's genome."""
 
+import math
 from collections.abc import Sequence
 from os import PathLike
 from typing import Annotated, Any
@@ -22,6 +23,7 @@ from amble.runs.run import Run
 from amble.settings import Settings
 
 _TRIAL_MUTANTS = 100
+_MAX_POINTS = 10**6
 _COLOURS = "magma"  # Dark is unfit, and light fit.
 
 
@@ -94,10 +96,16 @@ def landscape(
     run, workers = finished(run), worker_count(workers)
     usual = 21 if run.experiment.simulated else 101
     slicing = Slicing(
-        radii=list(radii), planes=planes, points=usual if points is None else points, seed=seed
+        radii=np.atleast_1d(radii).tolist(),
+        planes=planes,
+        points=usual if points is None else points,
+        seed=seed,
     )
     if slicing.points % 2 == 0:
         raise InputError(f"points must be odd, so that the champion is one of them; got {points}")
+    shape = slicing.planes, len(slicing.radii), slicing.points, slicing.points
+    if math.prod(shape) > _MAX_POINTS:
+        raise InputError(f"that is {math.prod(shape):,} points, over the limit of {_MAX_POINTS:,}")
     folder = destination(run, "landscape", out)
     encoding, genome, parent = genome_under_study(run, trust)
     centre = encoding.to_numbers(genome)
@@ -111,7 +119,7 @@ def landscape(
     bases = np.linalg.qr(rng.standard_normal((slicing.planes, len(centre), 2))).Q
     half = slicing.points // 2
     offsets = np.arange(-half, half + 1) / half
-    fitness = np.empty((slicing.planes, len(slicing.radii), slicing.points, slicing.points))
+    fitness = np.empty(shape)
     rows = []
     lines = list(np.ndindex(fitness.shape[:3]))
     for plane, column, line in counted(lines, slicing.points) if progress else lines:

@@ -83,7 +83,7 @@ def stored_sample(run: Run) -> Offspring | None:
     """The small sample that a comparison keeps beside each run, unless it is out of date."""
     if not (path := run.folder / EVOLVABILITY).exists():
         return None
-    kept: Offspring = read_document(path, lambda t: Offspring(**json.loads(t)), _MAX_FILE_BYTES)
+    kept: Offspring = read_document(path, lambda t: Offspring.of(json.loads(t)), _MAX_FILE_BYTES)
     return kept if kept.evaluations == run.evaluations else None
 
 

@@ -135,7 +135,10 @@ class VectorSpace(Space[Vector]):
         return self.from_array(self._draw(rng, self.size))
 
     def checked(self, given: Any) -> Vector:
-        array = np.asarray(given)
+        try:
+            array = np.asarray(given)
+        except ValueError:  # Rows of unequal length.
+            array = np.array(None)
         if array.dtype.kind not in "iuf" or array.shape != self.shape:
             raise InputError(f"expected a vector of {self.size} numbers, got {given!r:.60}")
         if not abs(array).max() < 1e30:

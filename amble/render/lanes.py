@@ -45,9 +45,12 @@ class Track:
         farthest = max(float(runner.travel.max()) for runner in runners)
         self._scale = min(0.5 * self._lane[1] / radius, self._lane[0] / (farthest + 2.6 * radius))
         self._start = 1.2 * radius * self._scale
+        room = int((self._lane[0] / letters - 8) / 0.68)  # Characters, beside the note.
         lines = [Line(footnote, letters / 2, height - 0.6 * letters, 0.85 * letters)]
         for (label, note, _), (x, y) in zip(entries, self._corners, strict=True):
             left, right, top = x + letters / 2, x + self._lane[0] - letters / 2, y + 1.3 * letters
+            if len(label) > room:
+                label = f"{label[: room // 2]}…{label[-(room // 2) :]}"
             lines += [Line(label, left, top, letters, bold=True)]
             lines += [Line(note, right, top, letters, from_right=True)]
         self._lettering = Lettering(lines, width, height)

@@ -194,10 +194,10 @@ def read_settings(path: str | PathLike[str]) -> dict[str, Any]:
 
 
 def read_experiment(
-    path: str | PathLike[str], changes: Mapping[str, Any], **how: bool
+    path: str | PathLike[str], changes: Mapping[str, Any] | None = None, **how: bool
 ) -> Experiment:
     """The experiment in a TOML file, with `changes` in place of the file's values."""
-    values = read_settings(path) | dict(changes)
+    values = read_settings(path) | dict(changes or {})
     try:
         return resolve(values, **how)
     except InputError as error:

@@ -16,11 +16,10 @@ from amble.creatures.voxel import Material, VoxelCreature
 from amble.creatures.vxa import to_vxa
 from amble.envs.audit import Audit, audit
 from amble.envs.evaluation import Status, score, start
-from amble.envs.tasks import space_for
 from amble.errors import InputError
 from amble.files import unused_path, write_text
 from amble.parallel import thread_map, worker_count
-from amble.plugins import name_of, short_name
+from amble.plugins import is_plugin, name_of, short_name
 from amble.runs import folder as names
 from amble.runs.defaults import read_experiment, resolve
 from amble.runs.experiment import Experiment, Method
@@ -66,10 +65,15 @@ def check_experiment(experiment: Experiment) -> None:
     """Refuse now what would fail later, such as a world too stiff for some body yet unborn."""
     if experiment.simulated:
         start(VoxelCreature([[[Material.HARD, Material.MUSCLE]]]), experiment.world, precise=True)
-    else:
-        direct = Method(encoding="direct").new_encoding(space_for(experiment.task, 2))
-        sample = direct.phenotype(direct.random(np.random.default_rng(0)))
-        score([sample], experiment.task, experiment.world, workers=1)
+    space, rng = experiment.space, np.random.default_rng(0)
+    if not experiment.simulated:
+        direct = Method(encoding="direct").new_encoding(space)
+        score([direct.phenotype(direct.random(rng))], experiment.task, experiment.world, workers=1)
+    for method in experiment.methods:
+        if is_plugin(method.encoding):
+            encoding = method.new_encoding(space)
+            encoding.to_bytes(genome := encoding.random(rng))
+            encoding.phenotype(genome)
     check_learning(experiment)
 
 

@@ -1,7 +1,9 @@
 """The files of a run or comparison folder, and the lock that keeps it to one writer."""
 
+import os
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from os import PathLike
 from pathlib import Path
 
@@ -44,6 +46,24 @@ def locked(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def _locked_to_read(folder: Path) -> AbstractContextManager[None]:
+    return locked(folder) if os.access(folder, os.W_OK) else nullcontext()
+
+
+def check_idle(folder: Path) -> None:
+    with _locked_to_read(folder):
+        pass
+
+
+def copy_run(source: Path, target: Path) -> None:
+    """Its own files only: a link in a stranger's run could lead to ours."""
+    with _locked_to_read(source):
+        target.mkdir()
+        for file in source.iterdir():
+            if file.is_file() and not file.is_symlink() and not file.name.startswith("."):
+                shutil.copyfile(file, target / file.name)
 
 
 def check_vacant(folder: Path) -> None:

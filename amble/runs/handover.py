@@ -1,7 +1,6 @@
 """Starting a stage: training its map, and seeding it with the best of the stages before."""
 
 from collections.abc import Callable, Sequence
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -32,14 +31,6 @@ def check_learning(experiment: Experiment) -> None:
         given = read_examples(experiment.train_on, encoding.space, experiment.examples or 0)
         if not experiment.gather:
             require_enough([encoding.space.to_array(each) for each in given.phenotypes])
-
-
-def load_libraries(experiment: Experiment) -> None:
-    """Seconds of importing, which would otherwise count as the time of a process's first run."""
-    if experiment.rounds:
-        torch_part("training")
-    if any(method.search in ("cmaes", "es") for method in experiment.methods):
-        import_module("scipy.stats")
 
 
 def hand_over(

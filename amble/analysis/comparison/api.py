@@ -1,6 +1,5 @@
 """Starting, extending and merging comparisons."""
 
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from os import PathLike
@@ -20,7 +19,7 @@ from amble.files import unused_path, write_csv
 from amble.parallel import worker_count
 from amble.runs import folder as names
 from amble.runs.evolution import resume_run
-from amble.runs.folder import check_vacant, claimed, locked
+from amble.runs.folder import check_idle, check_vacant, claimed, copy_run, locked
 from amble.runs.progress import say
 from amble.runs.run import Run
 
@@ -80,7 +79,7 @@ def compare(
     """
     plan = new_plan(encodings, runs, read_sweep(vary), baseline, settings)
     folder, workers = _new_folder(out), worker_count(workers)
-    jobs = unfinished(plan, folder, trust=False)
+    jobs = unfinished(plan, lambda job: folder / job.place, trust=False)
     with claimed(folder):
         return _complete(plan, jobs, folder, workers, progress)
 
@@ -114,7 +113,8 @@ def resume(
             plan = with_methods(plan, encodings, max((arm.seeds for arm in plan.arms), key=len))
         if runs is not None:
             plan = plan.with_runs(runs)
-        return _complete(plan, unfinished(plan, folder, trust), folder, workers, progress)
+        jobs = unfinished(plan, lambda job: folder / job.place, trust)
+        return _complete(plan, jobs, folder, workers, progress)
 
 
 def merge(
@@ -130,18 +130,13 @@ def merge(
         raise InputError("merge takes a list of folders")
     plan, sources = merged([Path(each) for each in folders])
     folder, workers = _new_folder(out), worker_count(workers)
+    jobs = unfinished(plan, lambda job: sources.get(job.place, folder / job.place), trust)
     for source in sources.values():
-        with locked(source):
-            pass  # Refuse a run that is still going before anything is copied.
+        check_idle(source)
     with claimed(folder):
         for place, source in sources.items():
-            with locked(source):
-                (folder / place).mkdir()
-                for file in source.iterdir():  # A link could lead a stranger's run to our files.
-                    if file.is_file() and not file.is_symlink() and file.name[0] != ".":
-                        shutil.copyfile(file, folder / place / file.name)
-        plan.write(folder)
-        return _complete(plan, unfinished(plan, folder, trust), folder, workers, progress)
+            copy_run(source, folder / place)
+        return _complete(plan, jobs, folder, workers, progress)
 
 
 def _row(job: Job, run: Run) -> Row:

@@ -4,21 +4,23 @@ Threads would queue for the GIL in decoding, training and cheap tasks, and blur 
 """
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from amble import plugins
 from amble.analysis.comparison.plan import Job, Plan
 from amble.analysis.mutants import store_sample, stored_sample
+from amble.creatures.voxel import Material
+from amble.encodings.learned.base import torch_part
 from amble.envs.audit import audit
-from amble.envs.voxel_env import default_body
 from amble.parallel import process_pool
 from amble.runs import folder as names
 from amble.runs.defaults import resolve
 from amble.runs.evolution import check_experiment, resume_run, start_run
-from amble.runs.handover import load_libraries
+from amble.runs.experiment import Experiment
 from amble.runs.history import evaluations_in
 from amble.runs.progress import say, with_progress
 from amble.runs.run import open_run
@@ -28,8 +30,7 @@ from amble.units import score_text
 _POLL_S = 0.5
 
 
-def _is_done(job: Job, folder: Path) -> bool:
-    place = folder / job.place
+def _is_done(job: Job, place: Path) -> bool:
     if not (place / names.SUMMARY).exists():
         return False
     run = open_run(place)
@@ -37,22 +38,32 @@ def _is_done(job: Job, folder: Path) -> bool:
     return run.experiment == planned and stored_sample(run) is not None
 
 
-def unfinished(plan: Plan, folder: Path, trust: bool) -> list[Job]:
+def unfinished(plan: Plan, place_of: Callable[[Job], Path], trust: bool) -> list[Job]:
     """The runs that have work left, once it is clear that they can do it."""
-    jobs = [job for job in plan.jobs() if not _is_done(job, folder)]
+    jobs = [job for job in plan.jobs() if not _is_done(job, place_of(job))]
     for arm in plan.arms:
-        if places := [folder / job.place for job in jobs if job.arm is arm]:
+        if places := [place_of(job) for job in jobs if job.arm is arm]:
             experiment = resolve(arm.settings, may_import=trust, begun=True)
             if not all((place / names.EXPERIMENT).exists() for place in places):
                 check_experiment(experiment)
     return jobs
 
 
+def _warm_up(experiment: Experiment) -> None:
+    """Seconds of loading, which would otherwise count as the time of a process's first run."""
+    if experiment.simulated:
+        audit([[[Material.MUSCLE]]], {"warmup_cycles": 0, "cycles": 1})
+    if experiment.rounds:
+        torch_part("training").warm_up()
+    if any(method.search in ("cmaes", "es") for method in experiment.methods):
+        import_module("scipy.stats")
+
+
 def _finish(job: Job, folder: Path, threads: int, progress: bool, classes: dict[str, Any]) -> str:
     plugins.known.update(classes)
     place, settings = folder / job.place, job.arm.settings | {"seed": job.seed}
     experiment = resolve(settings, may_import=False, begun=True)
-    load_libraries(experiment)
+    _warm_up(experiment)
     if (place / names.EXPERIMENT).exists():
         run = resume_run(place, settings, threads, progress)
     else:
@@ -69,7 +80,7 @@ def _watch(futures: dict[Future[str], Job], folder: Path, progress: bool) -> Ite
         for future in wait(pending, _POLL_S, FIRST_COMPLETED).done:
             pending.remove(future)
             line, job = future.result(), futures[future]
-            finished += job.arm.settings["evaluations"]
+            finished += job.arm.experiment(job.seed).evaluations
             if progress:
                 say(f"[{len(futures) - len(pending)}/{len(futures)}] {line}")
         histories = (folder / futures[future].place / names.HISTORY for future in pending)
@@ -86,8 +97,7 @@ def finish(jobs: Sequence[Job], folder: Path, workers: int, progress: bool) -> N
     experiments = [job.arm.experiment(job.seed) for job in jobs]
     named = {name for e in experiments for m in e.methods for name in (m.encoding, m.search)}
     classes = {name: kind for name, kind in plugins.known.items() if name in named}
-    if experiments[0].simulated:
-        audit(default_body(), {"cycles": 1})  # Compile once, and not in every process.
+    _warm_up(experiments[0])  # To compile once, and not in every process.
     if progress:
         say(f"Making {len(jobs)} runs in {folder}, {processes} at a time")
     start = Generation(

@@ -1,6 +1,7 @@
 """A contest's curves and final scores, as numbers and as figures."""
 
 from collections.abc import Mapping, Sequence
+from textwrap import fill
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -92,7 +93,7 @@ def scores_figure(contests: Sequence[Contest], styles: Styles) -> Figure:
             scores, row + spread, "o", color=colour, ms=5.5, mec="white", mew=0.6, clip_on=False
         )
         several = len(contests) > 1
-        names.append(literal(f"{contest.condition}: " * several + contender.name))
+        names.append(literal(fill(f"{contest.condition}: " * several + contender.name, 48)))
         if row and contender is contest.contenders[0]:
             axes.axhline(row - 0.5, color="0.75", lw=0.8)
     axes.set_yticks(range(len(rows)), names)

@@ -20,6 +20,7 @@ MethodLike: TypeAlias = str | type | PathLike[str] | Mapping[str, Any]
 Methods: TypeAlias = MethodLike | Sequence[MethodLike]
 
 _USUAL_RUNS = 5
+_LONGEST_NAME = 60
 
 
 def _named(given: MethodLike) -> tuple[str, dict[str, Any]]:
@@ -36,6 +37,8 @@ def _named(given: MethodLike) -> tuple[str, dict[str, Any]]:
     name = " ".join(str(own.pop("name", name or "+".join(parts))).split())
     if not name:
         raise InputError(f"a method needs an encoding or a name, got {given!r:.60}")
+    if len(name) > _LONGEST_NAME:
+        raise InputError(f"a method's name may have {_LONGEST_NAME} characters: {name!r:.80}")
     return name, own
 
 

@@ -13,7 +13,7 @@ from amble.errors import InputError
 from amble.files import slug, write_text
 from amble.runs.experiment import Experiment
 from amble.runs.folder import COMPARISON
-from amble.settings import Settings, read_toml
+from amble.settings import Settings, read_toml, tidy_keys
 from amble.worlds import World
 
 VERSION = 2
@@ -164,6 +164,7 @@ class _FirstVersion(Settings):
 
 def read_plan(folder: Path) -> Plan:
     def build(document: dict[str, Any]) -> Plan:
+        document = tidy_keys(document)
         if document.get("version", VERSION) != VERSION:
             raise InputError(f"its version is {document['version']!r}: upgrade amble")
         plan = Plan(**document) if "version" in document else _FirstVersion(**document).migrated()

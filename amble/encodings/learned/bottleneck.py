@@ -32,15 +32,11 @@ class Bottleneck(VectorEncoding[Options], Learned[Vector, Options]):
         return self._run(self.model.encode, self._input(self.space.to_array(phenotype)))
 
 
-class BodyBottleneckOptions(BottleneckOptions):
+class GridOptions(BottleneckOptions):
     channels: int = Field(default=16, ge=1, le=128)
 
 
-class BodyBottleneck(Bottleneck[BodyBottleneckOptions]):
-    """A short code, which an autoencoder trained on fit bodies turns into a body."""
-
-    options_type = BodyBottleneckOptions
-    default_search = "cmaes"
+class GridBottleneck(Bottleneck[GridOptions]):
     bound = 4.0  # Deviations. Further out, the decoder has seen no example.
 
     def build(self, models: Any) -> Any:
@@ -50,14 +46,23 @@ class BodyBottleneck(Bottleneck[BodyBottleneckOptions]):
         )
 
 
-class StringBottleneckOptions(BodyBottleneckOptions):
+class BodyBottleneckOptions(GridOptions):
+    step: float = Field(default=0.8, gt=0, le=1e6)
+
+
+class BodyBottleneck(GridBottleneck):
+    """A short code, which an autoencoder trained on fit bodies turns into a body."""
+
+    options_type = BodyBottleneckOptions
+
+
+class StringBottleneckOptions(GridOptions):
     latent: int = Field(default=64, ge=1, le=256)
     channels: int = Field(default=32, ge=1, le=128)
 
 
-class StringBottleneck(BodyBottleneck):
+class StringBottleneck(GridBottleneck):
     options_type, space_type = StringBottleneckOptions, StringSpace
-    default_search = "ga"
 
 
 class VectorBottleneckOptions(BottleneckOptions):

@@ -37,7 +37,7 @@ class OneHot(nn.Module):
         self.table = nn.Buffer(torch.eye(symbols), persistent=False)
 
     def forward(self, symbols: Tensor) -> Tensor:
-        return self.table[symbols].movedim(-1, 1)
+        return self.table[symbols.long()].movedim(-1, 1)
 
 
 def _hourglass(

@@ -30,8 +30,13 @@ def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
+def warm_up() -> None:
+    """The first optimiser that is made takes a second or two to load more of torch."""
+    torch.optim.SGD([torch.zeros(1)])
+
+
 def _tensor(array: Array) -> Tensor:
-    return torch.from_numpy(array.astype(np.float32 if array.dtype.kind == "f" else np.int64))
+    return torch.from_numpy(array.astype(np.float32 if array.dtype.kind == "f" else np.uint8))
 
 
 def descend(model: Autoencoder, examples: Tensor, steps: int) -> None:
@@ -43,8 +48,8 @@ def descend(model: Autoencoder, examples: Tensor, steps: int) -> None:
     )
     for _ in range(steps):
         optimiser.zero_grad()
-        chosen = torch.randint(len(examples), (model.batch,), device=examples.device)
-        model.loss(examples[chosen]).backward()  # type: ignore[no-untyped-call]
+        batch = examples[torch.randint(len(examples), (model.batch,), device=examples.device)]
+        model.loss(batch if batch.is_floating_point() else batch.long()).backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimiser.step()
         schedule.step()
