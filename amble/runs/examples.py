@@ -56,7 +56,7 @@ def _in_file(path: Path, space: Space[Any]) -> Iterable[Any]:
         raise InputError(f"{path}: {space.plural} are read from {' and '.join(suffixes)} files")
     if suffix == ".txt":
         lines: list[str] = read_document(path, str.splitlines, MAX_FILE_BYTES)
-        return filter(None, map(str.strip, lines))
+        return filter(None, (" ".join(line.split()) for line in lines))
     if suffix == ".json":
         return [load(path)]
     array = read_array(path)
