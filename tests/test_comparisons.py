@@ -77,7 +77,7 @@ def test_a_sweep_crosses_settings_and_skips_methods_that_lack_them(tmp_path):
     vary = ["World.Cycles = 3, 4", f"world=sprint,{tmp_path / 'Moon.toml'}", "fill=0.2,0.9"]
     found = arms("cppn,direct", vary)
     assert len(found) == 4 * (1 + 2 + 1)
-    chosen = found["direct, fill=0.9, world=Moon, world.cycles=4"]
+    chosen = found["direct (fill=0.9), world=Moon, world.cycles=4"]
     assert (chosen.world.gravity, chosen.world.cycles) == (1.62, 4)
     assert chosen.encoding_options["fill"] == 0.9
     assert found["cppn+random, world=sprint, world.cycles=3"].world.warmup_cycles == 0

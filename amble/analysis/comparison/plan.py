@@ -46,7 +46,8 @@ class Arm(Settings):
 
     @property
     def contender(self) -> str:
-        return ", ".join([self.method, *self._varied(conditions=False)])
+        own = ", ".join(self._varied(conditions=False))
+        return f"{self.method} ({own})" if own else self.method
 
     @property
     def label(self) -> str:
