@@ -69,10 +69,9 @@ def comparisons(folder: Path) -> None:
             for way, n in enumerate((1, cores))
         )
         report = seconds(command, "resume", folder / f"{size}-1")
-        print(
-            f"nine runs at size {size}: {one:.0f} s on one core; {one / every:.2f} times as fast on "
-            f"{cores}, or {(one - report) / (every - report):.2f} without the report's {report:.1f} s"
-        )
+        gain, bare = one / every, (one - report) / (every - report)
+        print(f"nine runs at size {size}: {one:.0f} s on one core, {gain:.2f} times as fast on all")
+        print(f"  {bare:.2f} times without the report's {report:.1f} s", flush=True)
 
 
 def main() -> None:

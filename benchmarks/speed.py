@@ -23,7 +23,6 @@ from scipy.ndimage import gaussian_filter
 
 import amble
 from amble.creatures.voxel import central_piece
-from amble.encodings import ENCODINGS
 from amble.runs import loop
 from amble.worlds import WORLDS
 
@@ -125,10 +124,10 @@ def runs_and_films(folder: Path) -> None:
         physics.append(time.perf_counter() - start)
         return results
 
-    for encoding in ENCODINGS:
+    for encoding in ("cppn", "direct"):
         physics.clear()
         settings = {"encoding": encoding, "evaluations": 600, "video": False, "progress": False}
-        with patch.object(loop, "evaluate", timed_evaluate):
+        with patch.object(loop, "score", timed_evaluate):
             run = amble.evolve(out=folder / encoding, **settings)
         rest = (run.history[-1].wall_s - sum(physics)) / run.evaluations
         print(f"{encoding}: {1e3 * rest:.2f} ms an evaluation outside physics")

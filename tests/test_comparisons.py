@@ -189,6 +189,16 @@ def test_a_plan_cannot_reach_outside_its_folder_or_count_a_run_twice(tmp_path):
             amble.resume(tmp_path, **QUIET)
 
 
+def test_adding_a_method_imports_nothing_that_a_stored_sweep_names(tmp_path, monkeypatch):
+    compare(tmp_path / "all", "cppn", vary="search=ga", runs=1, baseline=False)
+    plan = tmp_path / "all" / "comparison.toml"
+    plan.write_text(plan.read_text().replace('ga = "ga"', 'ga = "theirs:Search"'))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "theirs.py").write_text("raise SystemExit")
+    with pytest.raises(InputError, match="--trust"):
+        amble.resume(plan.parent, encodings="direct")
+
+
 def test_a_comparison_resumes_with_the_defaults_that_it_began_with(tmp_path, monkeypatch):
     class Retuned(DirectBodyOptions):
         fill: float = 0.9

@@ -262,6 +262,7 @@ def test_a_damaged_or_mismatched_map_is_refused(source, tmp_path, damage, settin
         (np.ones((12, 4)), {}, "3D array"),
         (None, {"train_on": "missing"}, "does not exist"),
         (None, {"train_on": slabs(4)}, "takes paths"),
+        (None, {"gather": {"task": "table"}}, "would find vectors"),
         (None, {"gather": "denoiser"}, "cannot gather"),
         (None, {"gather": {"evaluations": 100}}, "no evaluations are left"),
         (None, {"retrain_every": 5}, "needs rounds"),

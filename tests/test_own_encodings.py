@@ -65,6 +65,15 @@ def test_a_class_from_inside_a_function_reaches_the_worker_processes(tmp_path):
     assert done.rows[0].audited_speed_m_s == alone.score > 0
 
 
+def test_a_mutant_that_differs_in_phase_alone_is_novel(tmp_path):
+    class Phases(Sound):
+        def decode(self, genome):
+            return amble.VoxelCreature(np.full(self.shape, 3), phase=genome)
+
+    done = amble.evolvability(small_run(tmp_path, encoding=Phases), mutants=5, walks=1, steps=1)
+    assert done.numbers["unchanged"] == 0
+
+
 def fault(**methods):
     return type("Faulty", (Sound,), methods)
 
@@ -121,6 +130,7 @@ def test_check_encoding_names_the_one_promise_that_is_broken(methods, promise, c
         (fault(random=lambda self, rng: [1], mutate=lambda s, g, r: g), "must define to_bytes"),
         (fault(decode=lambda self, genome: genome), "no material"),
         (type("Half", (amble.Encoding,), {"random": Sound.random}), "must define decode, mutate"),
+        (fault(decode=lambda self, genome: np.full((9, 1, 1), 3)), "does not fit size"),
         (dict, "not a subclass of Encoding"),
         ("no_such_module:Thing", "cannot import no_such_module"),
         ("json:Thing", "has no class Thing"),

@@ -60,6 +60,20 @@ def test_tables_sink_at_once_through_the_bottleneck_slowly_through_the_denoiser(
     assert abs(drops["direct"]) < 1
 
 
+def test_one_command_gathers_level_tables_and_counts_none_of_them_as_short(tmp_path):
+    done = amble.compare(
+        "bottleneck", task="table", runs=1, baseline=False, out=tmp_path, progress=False
+    )
+    run = amble.open_run(tmp_path / "bottleneck-ga-seed1")
+    gathered, first = run.individuals[14_999], run.individuals[15_000]
+    assert gathered.fitness == fitness("table-level", gathered.phenotype)
+    assert (first.parents, first.phenotype.mean() > 900) == ((), True)
+    assert done.rows[0].fitness == fitness("table", run.champion.phenotype)
+    assert abs(run.champion.phenotype).max() < 10
+    curves = np.genfromtxt(tmp_path / "report/curves.csv", delimiter=",", skip_header=1)
+    assert curves[0, 3:5] == pytest.approx([15_300, run.history[50].best_fitness])
+
+
 def test_the_denoiser_leads_at_scrabble_after_100_generations(tmp_path):
     trained = automap.scrabble_map(tmp_path, populations=30, each=2000, steps=400)
     done = amble.compare(

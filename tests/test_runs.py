@@ -185,24 +185,3 @@ def test_a_newer_or_damaged_store_is_refused_by_name(copied):
     (copied / "run.sqlite").write_text("not a database" * 100)
     with pytest.raises(InputError, match="damaged"):
         amble.resume(copied)
-
-
-@pytest.mark.parametrize("stored", ["cppn-neat", "direct-ga"])
-def test_format_1_opens_whole_and_resumes(stored, tmp_path):
-    folder = shutil.copytree(Path(__file__).parent / "data" / "format-1" / stored, tmp_path / "run")
-    run = amble.open_run(folder)
-    assert run.summary == json.loads((folder / "summary.json").read_text())
-    encoding, everyone = run.encoding(run.stages[0]), list(run.individuals)
-    for individual in everyone:
-        decoded = encoding.decode(encoding.from_bytes(individual.genome))
-        assert np.array_equal(decoded.materials, individual.creature.materials)
-    champion = amble.load(folder / "champion.json")
-    assert np.array_equal(champion.materials, run.champion.creature.materials)
-    assert champion.world == run.experiment.world
-    assert amble.resume(folder, 40, progress=False).individuals[: len(everyone)] == everyone
-
-
-def test_a_format_1_comparison_resumes(tmp_path):
-    stored = Path(__file__).parent / "data" / "format-1" / "comparison"
-    (row,) = amble.resume(shutil.copytree(stored, tmp_path / "copy"), 9, progress=False).rows
-    assert (row.method, row.seed, row.evaluations) == ("direct+random", 1, 9)

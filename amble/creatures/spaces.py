@@ -71,7 +71,9 @@ class BodySpace(Space[VoxelCreature]):
     symbols = len(Material)
 
     def checked(self, given: Any) -> VoxelCreature:
-        return as_creature(given)
+        creature = as_creature(given)
+        self.to_array(creature)  # Which refuses one that is too large.
+        return creature
 
     def to_array(self, phenotype: VoxelCreature) -> Array:
         """A body from a grid of another size is cut out and centred."""
@@ -108,6 +110,14 @@ class BodySpace(Space[VoxelCreature]):
 
     def work(self, phenotype: VoxelCreature) -> int:
         return int(np.count_nonzero(phenotype.materials))
+
+    def distance(self, first: VoxelCreature, second: VoxelCreature) -> float:
+        """A cell whose phase or other property differs has changed too."""
+        changed = self.to_array(first) != self.to_array(second)
+        if first.materials.shape == second.materials.shape == self.shape:
+            for name in first.properties.keys() | second.properties.keys():
+                changed |= first.properties.get(name) != second.properties.get(name)
+        return float(np.count_nonzero(changed))
 
 
 def _extent(materials: Array) -> Array:

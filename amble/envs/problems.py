@@ -20,6 +20,7 @@ class Problem(ABC):
     defaults: ClassVar[dict[str, Any]]
     ga_options: ClassVar[dict[str, Any]]
     populations = 20  # To gather training data from.
+    gather_task: str | None = None  # What they are scored on, if not this.
 
     @abstractmethod
     def space(self, size: int) -> Space[Any]: ...
@@ -54,6 +55,8 @@ class LevelTable(Problem):
 
 class ShortTable(LevelTable):
     """Make a tall table level and short. Fitness is -std(legs) - |mean(legs)| / 10."""
+
+    gather_task = "table-level"  # As in the paper. Here, every fit table would have one height.
 
     def start(self, rng: np.random.Generator, legs: int) -> Array:
         return rng.normal(_TABLE_HEIGHT + rng.uniform(-50, 50), 10, legs)

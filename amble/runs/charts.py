@@ -1,6 +1,6 @@
 """A run's speed against evaluations, as a figure."""
 
-from itertools import pairwise
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -52,11 +52,16 @@ def draw_speeds(axes: Axes, run: Run) -> None:
     axes.plot(evaluations, median, color=MEDIAN, label="generation's median", **dots)
     axes.step(evaluations, best, where="post", color=BEST, lw=2.5, label="best so far", **dots)
     axes.set(xlabel="evaluations", ylabel=label, xlim=(0, run.evaluations))
-    for before, stage in pairwise(run.stages):
-        if stage.name != before.name:
-            axes.axvline(stage.start, color="0.5", lw=0.8, ls=":")
-            place: dict[str, Any] = {"xycoords": ("data", "axes fraction"), "rotation": 90}
-            axes.annotate(f"\n{stage.name}", (stage.start, 0.02), color="0.4", size=8, **place)
+    firsts = [next(same) for _, same in groupby(run.stages, lambda stage: stage.name)]
+    for stage in firsts if firsts[1:] else []:
+        axes.axvline(stage.start, color="0.5", lw=0.8, ls=":")
+        place: dict[str, Any] = {
+            "xycoords": ("data", "axes fraction"),
+            "textcoords": "offset points",
+        }
+        axes.annotate(
+            stage.name, (stage.start, 0), (3, 4), color="0.4", size=8, rotation=90, **place
+        )
     tidy(axes)
 
 

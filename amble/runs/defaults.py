@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from amble.creatures.spaces import Space
-from amble.encodings import find_encoding
+from amble.encodings import ENCODINGS, find_encoding
 from amble.encodings.learned.base import FEWEST_EXAMPLES, Learned
 from amble.encodings.learned.files import read_map
 from amble.envs.problems import PROBLEMS
-from amble.errors import InputError, canonical
-from amble.plugins import name_of
+from amble.envs.tasks import space_for
+from amble.errors import InputError, canonical, look_up
+from amble.plugins import is_plugin, name_of
 from amble.runs.experiment import Experiment, Gather, Method, Polish
 from amble.runs.folder import map_at
 from amble.runs.stages import stages_of
@@ -126,7 +127,12 @@ def gather_table(given: object) -> dict[str, Any]:
 def _gather(given: object, base: Experiment, budget: int, may_import: bool) -> Gather:
     usual = "cppn" if base.simulated else "direct"
     values = {"encoding": usual, "evaluations": max(budget // 2, 1)} | gather_table(given)
-    gather = Gather.of(values | resolve_method(values, base.task, base.space, may_import))
+    usual_task = None if base.simulated else PROBLEMS[base.task].gather_task
+    task = canonical(values.get("task", usual_task or base.task))
+    if (made := space_for(task, base.size).plural) != base.space.plural:
+        raise InputError(f"gathering on {task} would find {made}, not {base.space.plural}")
+    values |= resolve_method(values, task, base.space, may_import) | {"task": task}
+    gather = Gather.of(values)
     if issubclass(find_encoding(gather.encoding, base.space, may_import), Learned):
         raise InputError(f"{gather.encoding} cannot gather: it needs training data itself")
     if gather.evaluations < _FEWEST_GATHERED:
@@ -163,7 +169,9 @@ def resolve(given: Mapping[str, Any], may_import: bool = True, begun: bool = Fal
     """Check the settings and fill in the rest. A run that has `begun` holds its own map."""
     values = anchored(tidy_keys(given), Path())
     task = values["task"] = canonical(values.get("task", "walk"))
-    if recipe := RECIPES.get(name_of(values.get("encoding"))):
+    if not is_plugin(named := name_of(values.get("encoding", "cppn"))):
+        look_up("encoding", named, ENCODINGS | RECIPES)
+    if recipe := RECIPES.get(named):
         values = recipe.settings | values | {"encoding": recipe.settings["encoding"]}
     if "map" in values and not begun:
         values = _as_the_map_was_trained(values)
@@ -184,6 +192,13 @@ def resolve(given: Mapping[str, Any], may_import: bool = True, begun: bool = Fal
             f"it would start at {idle[0].start} and end at {idle[0].end}"
         )
     return base
+
+
+def up_to_date(stored: Experiment) -> Experiment:
+    """With any options that are newer than it, unless a user's class must be imported to tell."""
+    if stored.plugins:
+        return stored
+    return resolve(stored.settings(), may_import=False, begun=True)
 
 
 def read_settings(path: str | PathLike[str]) -> dict[str, Any]:

@@ -168,16 +168,16 @@ def _search(
 
 
 def _choose_champion(experiment: Experiment, store: Store, workers: int) -> None:
-    total = experiment.evaluations
+    first, total = experiment.first_contender, experiment.evaluations
     if not experiment.simulated:
-        (fittest,) = store.leaders(1, total)
+        (fittest,) = store.leaders(1, first, total)
         store.add_audits(
             {fittest: Audit(Status.OK)}, champion={"id": fittest, "evaluations": total}
         )
         return
     # The last leaders are often near copies with one flaw, so earlier ones are tried as well.
-    earlier = [id_ for quarter in (3, 2, 1) for id_ in store.leaders(1, total * quarter // 4)]
-    candidates = list(dict.fromkeys(store.leaders(_LEADERS, total) + earlier))
+    earlier = [id_ for part in (3, 2, 1) for id_ in store.leaders(1, first, total * part // 4)]
+    candidates = list(dict.fromkeys(store.leaders(_LEADERS, first, total) + earlier))
     audits = store.audits()
     due = [id_ for id_ in candidates if id_ not in audits]
     creatures = [store.individual(id_).creature for id_ in due]

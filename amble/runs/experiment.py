@@ -10,6 +10,7 @@ from amble.encodings import find_encoding
 from amble.encodings.base import Encoding
 from amble.envs.problems import PROBLEMS
 from amble.envs.tasks import space_for
+from amble.plugins import is_plugin
 from amble.search import find_search
 from amble.search.base import Search
 from amble.settings import Settings
@@ -41,6 +42,7 @@ class Gather(Method):
 
     evaluations: int = Field(ge=1, le=MAX_EVALUATIONS)
     populations: int = Field(default=1, ge=1, le=10_000)
+    task: str = "walk"
 
 
 class Polish(Method):
@@ -76,8 +78,18 @@ class Experiment(Method):
         return self.task not in PROBLEMS
 
     @property
+    def first_contender(self) -> int:
+        """The first individual that is scored on the run's own task, and so may be its best."""
+        return self.gather.evaluations if self.gather and self.gather.task != self.task else 0
+
+    @property
     def methods(self) -> list[Method]:
         return [method for method in (self.gather, self, self.polish) if method is not None]
+
+    @property
+    def plugins(self) -> set[str]:
+        """The users' classes that it names."""
+        return {name for m in self.methods for name in (m.encoding, m.search) if is_plugin(name)}
 
     def settings(self) -> dict[str, Any]:
         return self.model_dump(exclude_none=True)

@@ -107,6 +107,8 @@ def _evolution_shots(run: Run, champions: list[Individual], options: FilmOptions
 
 
 def _opened(source: Source) -> Source:
+    if isinstance(source, Run):
+        return source
     is_folder = isinstance(source, str | PathLike) and Path(source).is_dir()
     return open_run(source) if is_folder else source  # type: ignore[arg-type]
 

@@ -45,7 +45,7 @@ def hand_over(
     encoding, (*earlier, stage) = search.encoding, stages
     population, outside = search.options.population, list[Any]()
     if stage.method is experiment.polish:
-        best = store.fittest(population, 0, stage.start)
+        best = store.fittest(population, experiment.first_contender, stage.start)
     elif isinstance(encoding, Learned):
         count, path = experiment.examples or 0, folder / map_name(stage.map_number)
         best, first = fittest(store, earlier, count), stage.map_number == 1
@@ -66,6 +66,7 @@ def hand_over(
     else:
         return
     assert isinstance(encoding, Invertible)
+    best = [each for each in best if each.id >= experiment.first_contender]
     founders = [(each.phenotype, (each.id,)) for each in best[:population]]
     search.founders = [
         Proposal(encoding.encode(phenotype), parents)

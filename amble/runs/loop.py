@@ -12,6 +12,7 @@ import numpy as np
 from amble.encodings.base import Encoding
 from amble.encodings.learned.base import Learned
 from amble.envs.evaluation import Result, Status, score
+from amble.envs.tasks import space_for
 from amble.errors import InputError
 from amble.runs.experiment import Experiment
 from amble.runs.folder import map_name
@@ -50,12 +51,14 @@ def _score(
     proposals: Sequence[Proposal],
     first_id: int,
     encoding: Encoding[Any, Any],
+    task: str,
     experiment: Experiment,
     store: Store,
     workers: int,
 ) -> tuple[list[Birth], int]:
     """Score each proposal, simulating only bodies new to the run; also count those."""
     space, genomes = encoding.space, [encoding.to_bytes(genome) for genome, _ in proposals]
+    other_task = task.encode() if task != experiment.task else b""  # Its scores are its own.
     digest_of: dict[bytes, bytes] = {}
     results: dict[bytes, Result] = {}
     new: dict[bytes, Any] = {}
@@ -63,14 +66,14 @@ def _score(
     for stored, (genome, _) in dict(zip(genomes, proposals, strict=True)).items():
         phenotype = encoding.phenotype(genome)
         packed = space.to_bytes(phenotype)
-        digest = digest_of[stored] = hashlib.sha256(packed).digest()[:16]
+        digest = digest_of[stored] = hashlib.sha256(other_task + packed).digest()[:16]
         if known := store.known_result(digest):
             results[digest] = known
         else:
             new[digest], unstored[digest] = phenotype, packed
     # Largest first, so that no core idles behind one slow trial at the generation's end.
     order = sorted(new, key=lambda digest: -space.work(new[digest]))
-    fresh = score([new[digest] for digest in order], experiment.task, experiment.world, workers)
+    fresh = score([new[digest] for digest in order], task, experiment.world, workers)
     results |= zip(order, fresh, strict=True)
     births = []
     for id_, (proposal, stored) in enumerate(zip(proposals, genomes, strict=True), first_id):
@@ -80,12 +83,13 @@ def _score(
     return births, sum(result.status in _SIMULATED for result in fresh)
 
 
-def _summarise(previous: Generation, births: Sequence[Birth]) -> Generation:
-    viable = [birth for birth in births if birth.result.status == Status.OK]
+def _summarise(previous: Generation, births: Sequence[Birth], first_contender: int) -> Generation:
+    sound = [birth for birth in births if birth.result.status == Status.OK]
+    viable = [birth for birth in sound if birth.id >= first_contender]
     row = previous._replace(
         generation=previous.generation + 1,
         evaluations=previous.evaluations + len(births),
-        failures=len(births) - len(viable),
+        failures=len(births) - len(sound),
         median_fitness=statistics.median(b.result.fitness for b in viable) if viable else None,
     )
     for birth in viable:
@@ -106,12 +110,13 @@ def generations(
     A generation's chance depends on the seed and its number alone. One that the budget cuts
     short is stored but not told, so a larger budget asks for it again and goes on as if unbroken.
     """
-    spent, stages, space = store.latest(), stages_of(experiment), experiment.space
+    spent, stages = store.latest(), stages_of(experiment)
     wall_zero, cpu_zero = time.perf_counter() - spent.wall_s, time.process_time() - spent.cpu_s
     for number, stage in enumerate(stages):
         if spent.evaluations >= stage.end:
             continue
-        search, state = stage.method.new_search(space), store.fact("search")
+        search = stage.method.new_search(space_for(stage.task, experiment.size))
+        state = store.fact("search")
         told = None if state is None else store.generation(state["generation"])
         if told and told.evaluations > stage.start:
             if isinstance(search.encoding, Learned):
@@ -127,9 +132,15 @@ def generations(
                 raise InputError(f"the search {stage.method.search} asked for no genome")
             allowed = asked[: stage.end - previous.evaluations]
             births, simulated = _score(
-                allowed, previous.evaluations, search.encoding, experiment, store, workers
+                allowed,
+                previous.evaluations,
+                search.encoding,
+                stage.task,
+                experiment,
+                store,
+                workers,
             )
-            row, facts = _summarise(previous, births), {}
+            row, facts = _summarise(previous, births, experiment.first_contender), {}
             if len(allowed) == len(asked):
                 facts["search"] = {"generation": row.generation, **_tell(search, asked, births)}
             previous = spent = row._replace(

@@ -101,6 +101,10 @@ class Run:
     def __repr__(self) -> str:
         return f"<Run {str(self.folder)!r}: {self.evaluations} evaluations>"
 
+    def __fspath__(self) -> str:
+        """A run may stand wherever its folder may."""
+        return str(self.folder)
+
     def require_champion(self) -> Champion:
         if self.champion is None:
             raise InputError(

@@ -12,6 +12,7 @@ class Stage(NamedTuple):
 
     name: str
     method: Method
+    task: str
     start: int
     end: int
     map_number: int = 0  # From 1, where the encoding is learned.
@@ -23,13 +24,16 @@ def stages_of(experiment: Experiment) -> list[Stage]:
     if gather:
         cuts = [gather.evaluations * i // gather.populations for i in range(gather.populations + 1)]
         name = f"gather by {short_name(gather.encoding)}"
-        stages += [Stage(name, gather, start, end) for start, end in pairwise(cuts)]
+        stages += [Stage(name, gather, gather.task, start, end) for start, end in pairwise(cuts)]
     first, rounds = gather.evaluations if gather else 0, experiment.rounds or 1
     cuts = [first + i * (experiment.retrain_every or 0) for i in range(rounds)]
     cuts.append(polish.after if polish else experiment.evaluations)
     for number, (start, end) in enumerate(pairwise(cuts), 1):
         name = short_name(experiment.encoding) + (f", round {number}" if rounds > 1 else "")
-        stages.append(Stage(name, experiment, start, end, number if experiment.rounds else 0))
+        map_number = number if experiment.rounds else 0
+        stages.append(Stage(name, experiment, experiment.task, start, end, map_number))
     if polish:
-        stages.append(Stage("polish", polish, polish.after, experiment.evaluations))
+        stages.append(
+            Stage("polish", polish, experiment.task, polish.after, experiment.evaluations)
+        )
     return stages

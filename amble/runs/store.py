@@ -198,12 +198,12 @@ class Store:
     def individual(self, id_: int) -> Individual:
         return self.individuals(id_, 1)[0]
 
-    def leaders(self, count: int, among_first: int) -> list[int]:
-        """Ids of the fittest distinct bodies among the run's first so many evaluations."""
+    def leaders(self, count: int, start: int, end: int) -> list[int]:
+        """Ids of the fittest distinct bodies that first appear from `start` up to `end`."""
         rows = self._db.execute(
-            """SELECT first_id FROM bodies WHERE status = 'ok' AND first_id < ?
+            """SELECT first_id FROM bodies WHERE status = 'ok' AND first_id >= ? AND first_id < ?
             ORDER BY fitness DESC, first_id LIMIT ?""",
-            (among_first, count),
+            (start, end, count),
         )
         return [id_ for (id_,) in rows]
 

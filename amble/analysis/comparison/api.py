@@ -110,7 +110,8 @@ def resume(
         if evaluations is not None:
             plan = plan.with_budget(evaluations)
         if encodings is not None:
-            plan = with_methods(plan, encodings, max((arm.seeds for arm in plan.arms), key=len))
+            seeds = max((arm.seeds for arm in plan.arms), key=len)
+            plan = with_methods(plan, encodings, seeds, trust)
         if runs is not None:
             plan = plan.with_runs(runs)
         jobs = unfinished(plan, lambda job: folder / job.place, trust)

@@ -18,7 +18,7 @@ from amble.encodings.learned.base import torch_part
 from amble.envs.audit import audit
 from amble.parallel import process_pool
 from amble.runs import folder as names
-from amble.runs.defaults import resolve
+from amble.runs.defaults import resolve, up_to_date
 from amble.runs.evolution import check_experiment, resume_run, start_run
 from amble.runs.experiment import Experiment
 from amble.runs.history import evaluations_in
@@ -35,7 +35,7 @@ def _is_done(job: Job, place: Path) -> bool:
         return False
     run = open_run(place)
     planned = job.arm.experiment(job.seed).replace(video=run.experiment.video)
-    return run.experiment == planned and stored_sample(run) is not None
+    return up_to_date(run.experiment) == planned and stored_sample(run) is not None
 
 
 def unfinished(plan: Plan, place_of: Callable[[Job], Path], trust: bool) -> list[Job]:
@@ -95,8 +95,7 @@ def finish(jobs: Sequence[Job], folder: Path, workers: int, progress: bool) -> N
             _finish(job, folder, workers, progress, {})
         return
     experiments = [job.arm.experiment(job.seed) for job in jobs]
-    named = {name for e in experiments for m in e.methods for name in (m.encoding, m.search)}
-    classes = {name: kind for name, kind in plugins.known.items() if name in named}
+    classes = {name: plugins.known[name] for each in experiments for name in each.plugins}
     _warm_up(experiments[0])  # To compile once, and not in every process.
     if progress:
         say(f"Making {len(jobs)} runs in {folder}, {processes} at a time")

@@ -41,9 +41,13 @@ def styles_for(contests: Sequence[Contest]) -> Styles:
 
 
 def curve_of(contender: Contender, axis: str) -> Curve:
-    """The best so far, from when every run has a generation. A finished run holds its last."""
+    """The best so far, from when every run has a score. A finished run holds its last."""
     clocks = [np.array([getattr(row, axis) for row in run.history]) for run in contender.runs]
-    x = np.linspace(max(c[0] for c in clocks), max(c[-1] for c in clocks), _CURVE_POINTS)
+    skipped = contender.experiment.first_contender
+    firsts = (next(g for g in run.history if g.evaluations > skipped) for run in contender.runs)
+    x = np.linspace(
+        max(getattr(g, axis) for g in firsts), max(c[-1] for c in clocks), _CURVE_POINTS
+    )
     x = np.unique(x.round() if axis == "evaluations" else x)
     best = [
         np.nan_to_num(best_so_far(run))[np.searchsorted(clock, x, side="right") - 1]

@@ -42,7 +42,9 @@ def _named(given: MethodLike) -> tuple[str, dict[str, Any]]:
     return name, own
 
 
-def _arms(given: MethodLike, plan: Plan, sweep: Sweep, seeds: list[int]) -> list[Arm]:
+def _arms(
+    given: MethodLike, plan: Plan, sweep: Sweep, seeds: list[int], trust: bool = True
+) -> list[Arm]:
     name, own = _named(given)
     own = {key: value for key, value in own.items() if key not in ("seed", "video")}
     if "world" in own:
@@ -51,7 +53,9 @@ def _arms(given: MethodLike, plan: Plan, sweep: Sweep, seeds: list[int]) -> list
         raise InputError(f"{name} sets its own {unequal[0]}, which all methods must share")
     arms = []
     try:
-        for varied, experiment in variants(own | plan.shared, sweep):
+        if not trust:  # The user named this method's classes, but not those of a stored sweep.
+            resolve(own | plan.shared)
+        for varied, experiment in variants(own | plan.shared, sweep, trust):
             plain = name.partition("+")[0] == experiment.encoding and "search" not in varied
             words = [experiment.encoding, experiment.search] if plain else [name]
             stem = slug("-".join([*words, *(f"{key}-{label}" for key, label in varied.items())]))
@@ -62,7 +66,7 @@ def _arms(given: MethodLike, plan: Plan, sweep: Sweep, seeds: list[int]) -> list
     return arms
 
 
-def with_methods(plan: Plan, methods: Methods, seeds: list[int]) -> Plan:
+def with_methods(plan: Plan, methods: Methods, seeds: list[int], trust: bool = True) -> Plan:
     """The plan with these methods too. One that it has already is left as it is."""
     if isinstance(methods, str):
         methods = methods.split(",")
@@ -70,7 +74,7 @@ def with_methods(plan: Plan, methods: Methods, seeds: list[int]) -> Plan:
     if not (listed := [method for method in listed if str(method).strip()]):
         raise InputError("no method is named")
     held = [(arm.label, arm.settings) for arm in plan.arms]
-    arms = [arm for method in listed for arm in _arms(method, plan, plan.vary, seeds)]
+    arms = [arm for method in listed for arm in _arms(method, plan, plan.vary, seeds, trust)]
     return plan.with_arms([arm for arm in arms if (arm.label, arm.settings) not in held])
 
 

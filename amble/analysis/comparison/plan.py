@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 
 from amble.errors import InputError
 from amble.files import slug, write_text
+from amble.runs.defaults import up_to_date
 from amble.runs.experiment import Experiment
 from amble.runs.folder import COMPARISON
 from amble.settings import Settings, read_toml, tidy_keys
@@ -145,7 +146,8 @@ def seeds_from(first: int, runs: int) -> list[int]:
 
 
 def arm_settings(experiment: Experiment) -> dict[str, Any]:
-    return {key: value for key, value in experiment.settings().items() if key != "seed"}
+    settings = up_to_date(experiment).settings()
+    return {key: value for key, value in settings.items() if key != "seed"}
 
 
 class _FirstVersion(Settings):
@@ -171,7 +173,10 @@ def read_plan(folder: Path) -> Plan:
         plan = Plan(**document) if "version" in document else _FirstVersion(**document).migrated()
         if not plan.arms:
             raise InputError("it names no method")
-        return plan
+        if plan.shared.keys() != SHARED:
+            raise InputError(f"shared must hold {', '.join(sorted(SHARED))}, and no more")
+        arms = [arm.replace(settings=arm_settings(arm.experiment(0))) for arm in plan.arms]
+        return plan.replace(arms=arms)
 
     plan: Plan = read_toml(folder / COMPARISON, build, max_bytes=64 * 2**20)
     return plan

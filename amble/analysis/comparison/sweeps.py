@@ -101,7 +101,9 @@ def _with(table: Any, path: tuple[str, ...], value: Any) -> Any:
     return table | {path[0]: _with(inner, path[1:], value)}
 
 
-def variants(settings: dict[str, Any], sweep: Sweep) -> Iterator[tuple[dict[str, str], Experiment]]:
+def variants(
+    settings: dict[str, Any], sweep: Sweep, may_import: bool
+) -> Iterator[tuple[dict[str, str], Experiment]]:
     """Each experiment that the sweep makes of one method, with the labels that apply to it."""
     # Whole settings first: `search` decides which options exist, and `world` would undo gravity.
     order = sorted(
@@ -111,10 +113,14 @@ def variants(settings: dict[str, Any], sweep: Sweep) -> Iterator[tuple[dict[str,
     for labels in product(*sweep.values()):
         chosen, changed, applied = dict(zip(sweep, labels, strict=True)), settings, set()
         for key in order:
-            path = (key,) if key in CONDITIONS else setting_names(resolve(changed)).get(key)
+            path = (
+                (key,)
+                if key in CONDITIONS
+                else setting_names(resolve(changed, may_import)).get(key)
+            )
             if path:
                 changed = _with(changed, path, sweep[key][chosen[key]])
                 applied.add(key)
         if (varied := {key: chosen[key] for key in sweep if key in applied}) not in seen:
             seen.append(varied)
-            yield varied, resolve(changed)
+            yield varied, resolve(changed, may_import)

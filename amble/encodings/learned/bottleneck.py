@@ -34,6 +34,7 @@ class Bottleneck(VectorEncoding[Options], Learned[Vector, Options]):
 
 class GridOptions(BottleneckOptions):
     channels: int = Field(default=16, ge=1, le=128)
+    step: float = Field(default=0.8, gt=0, le=1e6)
 
 
 class GridBottleneck(Bottleneck[GridOptions]):
@@ -46,14 +47,10 @@ class GridBottleneck(Bottleneck[GridOptions]):
         )
 
 
-class BodyBottleneckOptions(GridOptions):
-    step: float = Field(default=0.8, gt=0, le=1e6)
-
-
 class BodyBottleneck(GridBottleneck):
     """A short code, which an autoencoder trained on fit bodies turns into a body."""
 
-    options_type = BodyBottleneckOptions
+    options_type = GridOptions
 
 
 class StringBottleneckOptions(GridOptions):

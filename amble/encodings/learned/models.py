@@ -114,6 +114,8 @@ class LinearBottleneck(Bottleneck):
 
     def __init__(self, length: int, latent: int, noise: float) -> None:
         super().__init__(nn.Linear(length, latent), nn.Linear(latent, length), latent, noise)
+        for weight in self.decoder.parameters():
+            nn.init.zeros_(weight)  # A random start would leave its noise in every output.
         self.typical, self.unit = nn.Buffer(torch.zeros(length)), nn.Buffer(torch.ones(1))
 
     def begin(self, examples: Tensor) -> None:
