@@ -65,6 +65,17 @@ def test_a_class_from_inside_a_function_reaches_the_worker_processes(tmp_path):
     assert done.rows[0].audited_speed_m_s == alone.score > 0
 
 
+def test_a_fault_in_a_worker_names_its_run_and_leaves_the_comparison_resumable(tmp_path):
+    def breaks(self, genome, rng):
+        raise InputError("no mutation today")
+
+    settings = {"runs": 1, "size": 3, "world": BRIEF_WORLD, "evaluations": 40, "video": False}
+    with pytest.raises(InputError, match="faulty, seed 1: no mutation today"):
+        amble.compare(faulty := fault(mutate=breaks), workers=2, out=tmp_path, **settings)
+    del faulty.mutate
+    assert len(amble.resume(tmp_path, workers=1).rows) == 2
+
+
 def test_a_mutant_that_differs_in_phase_alone_is_novel(tmp_path):
     class Phases(Sound):
         def decode(self, genome):

@@ -10,7 +10,7 @@ from amble.render.camera import aim
 from amble.render.raster import rasterise
 from amble.render.scene import Scene, draw
 from amble.render.skin import skin_of
-from amble.runs import films
+from amble.runs import films, races
 from amble.runs.charts import GrowingChart
 
 
@@ -120,6 +120,31 @@ def test_the_evolution_film_runs_from_the_first_champion_to_the_last(
     assert (shown[0], shown, speeds) == (0, sorted(shown), sorted(speeds))
     assert speeds[-1] == pytest.approx(finished_run.history[-1].best_speed_m_s * 1000, rel=0.01)
     assert imageio_ffmpeg.count_frames_and_secs(out)[0] == 30 * len(shown)
+
+
+def test_a_race_ends_with_each_as_far_along_as_its_audited_speed(walker, tmp_path, monkeypatch):
+    turned, slower = np.rot90(walker, 3), amble.VoxelCreature(walker, amplitude=0.09)
+    field, notes, track = [walker, turned, slower], [], races.Track
+    monkeypatch.setattr(races, "Track", lambda *a: notes.extend(e.note for e in a[0]) or track(*a))
+    with Image.open(amble.film(field, tmp_path / "race.png", height=380)) as png:
+        lanes = np.array_split(colourful(np.array(png))[:354], 3)
+    speeds = [amble.audit(body).audited_speed_m_s for body in field]
+    assert notes == [f"{speed * 1000:.3g} mm/s" for speed in speeds]
+    ends = [np.nonzero(lane)[1].mean() for lane in lanes]
+    with Image.open(amble.film(field, tmp_path / "early.png", height=380, cycles=20)) as png:
+        halfway = [
+            np.nonzero(lane)[1].mean() for lane in np.array_split(colourful(np.array(png))[:354], 3)
+        ]
+    gains = np.subtract(ends, halfway)
+    assert gains / gains[0] == pytest.approx(np.divide(speeds, speeds[0]), abs=0.05)
+    assert ends[2] < 0.9 * ends[0] == pytest.approx(0.9 * ends[1], rel=0.03)
+
+
+def test_a_race_is_in_one_world_and_names_a_runner_that_cannot_run(walker, tmp_path):
+    with pytest.raises(amble.InputError, match="different worlds"):
+        amble.film([walker, amble.VoxelCreature(walker, world="sprint")], tmp_path / "a.png")
+    with pytest.raises(amble.InputError, match="body of 2 has no muscle"):
+        amble.film([walker, np.ones((2, 2, 2), int)], tmp_path / "a.png")
 
 
 def test_the_fitness_curve_grows(finished_run):

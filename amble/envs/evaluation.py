@@ -49,7 +49,7 @@ def body_status(creature: VoxelCreature) -> Status:
     return Status.OK if creature.muscles.any() else Status.NO_MUSCLE
 
 
-def require_usable(creature: VoxelCreature) -> None:
+def require_usable(creature: VoxelCreature, name: str = "the body") -> None:
     """For where a result with a status has no place, such as a film or an environment."""
     faults = {
         Status.EMPTY: "is empty",
@@ -57,7 +57,7 @@ def require_usable(creature: VoxelCreature) -> None:
         Status.NO_MUSCLE: "has no muscle (material 3 or 4)",
     }
     if (status := body_status(creature)) in faults:
-        raise InputError(f"the body {faults[status]}")
+        raise InputError(f"{name} {faults[status]}")
 
 
 def world_for(creature: VoxelCreature, world: WorldLike | None) -> World:

@@ -20,7 +20,7 @@ from amble.worlds import World, WorldLike
 
 MOST_ROWS = 24
 _MOST_CYCLES = 40  # Filmed, unless more are asked for.
-_LANE_ASPECT = 0.14  # A lane's height, as a share of the film's width.
+_LANE_ASPECT = 0.2  # A lane's height, as a share of its width, if it spans the film.
 _SECONDS_A_CYCLE = 0.25
 
 
@@ -58,13 +58,14 @@ def race(
     creatures = [creature for _, creature in field if creature is not None]
     if not creatures or rows > MOST_ROWS:
         raise InputError(f"a race takes 1 to {MOST_ROWS} creatures, got {len(creatures)}")
-    for creature in creatures:
-        require_usable(creature)
+    for label, creature in field:
+        if creature is not None:
+            require_usable(creature, f"the body of {label}")
     chosen, *others = (world_for(creature, world) for creature in creatures)
     if any(other != chosen for other in others):
         raise InputError("these creatures come from different worlds: name one for the race")
     audited = 2 * chosen.cycles
-    aspect = _LANE_ASPECT * rows + 0.025
+    aspect = _LANE_ASPECT / math.sqrt(columns) * rows + 0.025
     options = film_options(out, chosen, given, min(audited, _MOST_CYCLES), aspect, _SECONDS_A_CYCLE)
     if options.cycles > audited:
         raise InputError(f"cycles is {options.cycles}, but a race has only {audited}")

@@ -16,6 +16,7 @@ from amble.analysis.mutants import store_sample, stored_sample
 from amble.creatures.voxel import Material
 from amble.encodings.learned.base import torch_part
 from amble.envs.audit import audit
+from amble.errors import InputError
 from amble.parallel import process_pool
 from amble.runs import folder as names
 from amble.runs.defaults import resolve, up_to_date
@@ -64,13 +65,17 @@ def _finish(job: Job, folder: Path, threads: int, progress: bool, classes: dict[
     place, settings = folder / job.place, job.arm.settings | {"seed": job.seed}
     experiment = resolve(settings, may_import=False, begun=True)
     _warm_up(experiment)
-    if (place / names.EXPERIMENT).exists():
-        run = resume_run(place, settings, threads, progress)
-    else:
-        run = start_run(experiment, place, threads, progress)
-    if stored_sample(run) is None:
-        store_sample(run, threads)
-    return f"{job.arm.label}, seed {job.seed}: {score_text(run.score, experiment.simulated)}"
+    name = f"{job.arm.label}, seed {job.seed}"
+    try:
+        if (place / names.EXPERIMENT).exists():
+            run = resume_run(place, settings, threads, progress)
+        else:
+            run = start_run(experiment, place, threads, progress)
+        if stored_sample(run) is None:
+            store_sample(run, threads)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    return f"{name}: {score_text(run.score, experiment.simulated)}"
 
 
 def _watch(futures: dict[Future[str], Job], folder: Path, progress: bool) -> Iterator[Generation]:

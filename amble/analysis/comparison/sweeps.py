@@ -12,6 +12,7 @@ from amble.analysis.comparison.plan import CONDITIONS, MAX_ARMS, is_condition
 from amble.errors import InputError, canonical
 from amble.runs.defaults import LEARNING_KEYS, anchored, gather_table, resolve
 from amble.runs.experiment import Experiment
+from amble.runs.folder import map_name
 from amble.settings import tidy_keys
 from amble.worlds import get_world
 
@@ -42,7 +43,7 @@ def _labelled(key: str, values: Any) -> dict[str, Any]:
         pairs = [(_label(key, value), value) for value in plain]
     else:
         raise InputError(f"vary {key} needs a list of values, got {values!r}")
-    if not pairs:
+    if not pairs or any(value is None for _, value in pairs):
         raise InputError(f"vary {key} has no values: write {key}=A,B")
     if len(dict(pairs)) < len(pairs):
         raise InputError(f"vary {key} has a value twice")
@@ -55,7 +56,8 @@ def _label(key: str, value: object) -> str:
     if not isinstance(value, str | int | float | PathLike):
         raise InputError(f"name each value of {key}, as in {{'name': value}}; got {value!r:.60}")
     if key in ("world", "map", "train_on") and isinstance(value, str | PathLike):
-        return Path(value).stem
+        path = Path(value).absolute()
+        return path.parent.name if path.name == map_name(1) else path.stem
     return canonical(value)
 
 
@@ -113,12 +115,10 @@ def variants(
     for labels in product(*sweep.values()):
         chosen, changed, applied = dict(zip(sweep, labels, strict=True)), settings, set()
         for key in order:
-            path = (
-                (key,)
-                if key in CONDITIONS
-                else setting_names(resolve(changed, may_import)).get(key)
+            names = (
+                {key: (key,)} if key in CONDITIONS else setting_names(resolve(changed, may_import))
             )
-            if path:
+            if path := names.get(key):
                 changed = _with(changed, path, sweep[key][chosen[key]])
                 applied.add(key)
         if (varied := {key: chosen[key] for key in sweep if key in applied}) not in seen:
