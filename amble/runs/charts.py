@@ -55,12 +55,17 @@ def draw_speeds(axes: Axes, run: Run) -> None:
     firsts = [next(same) for _, same in groupby(run.stages, lambda stage: stage.name)]
     for stage in firsts if firsts[1:] else []:
         axes.axvline(stage.start, color="0.5", lw=0.8, ls=":")
-        place: dict[str, Any] = {
-            "xycoords": ("data", "axes fraction"),
-            "textcoords": "offset points",
-        }
+        top = stage.start == 0  # Where the curves are not: they start low and end high.
         axes.annotate(
-            stage.name, (stage.start, 0), (3, 4), color="0.4", size=8, rotation=90, **place
+            stage.name,
+            (stage.start, top),
+            (3, -2 if top else 4),
+            ("data", "axes fraction"),
+            "offset points",
+            color="0.4",
+            size=8,
+            rotation=90,
+            va="top" if top else "bottom",
         )
     tidy(axes)
 
