@@ -167,8 +167,10 @@ def test_a_network_stops_growing():
     assert MAX_LINKS - 5 < len(genome.connections) <= MAX_LINKS
 
 
+# A bottleneck caps what any search can match, so its searches climb the hill below instead.
 @pytest.mark.parametrize(
-    ("encoding", "search"), [p[1:] for p in PAIRS if p[0] == "walk" and p[2] != "random"]
+    ("encoding", "search"),
+    [p[1:] for p in PAIRS if p[0] == "walk" and not {"bottleneck", "random"} & set(p)],
 )
 def test_each_search_beats_random_search_at_matching_a_body(encoding, search):
     target = np.where(np.indices((5, 5, 5))[2] < 2, 3, 4) * (np.indices((5, 5, 5))[0] > 0)
@@ -189,8 +191,10 @@ class Point(amble.VectorEncoding):
         return genome
 
 
-@pytest.mark.parametrize(("search", "stretch", "error"), [("es", 1, 0.5), ("cmaes", 1000, 1e-4)])
-def test_a_strategy_finds_the_top_of_a_hill(search, stretch, error):
+@pytest.mark.parametrize(
+    ("search", "stretch", "error"), [("ga", 1, 0.5), ("es", 1, 0.5), ("cmaes", 1000, 1e-4)]
+)
+def test_a_search_of_vectors_finds_the_top_of_a_hill(search, stretch, error):
     """CMA-ES must learn the covariance, or it would not get along so narrow a ridge."""
     rotation = np.linalg.qr(np.random.default_rng(0).standard_normal((8, 8))).Q
     scales = np.geomspace(1, stretch, 8)[:, None] * rotation
