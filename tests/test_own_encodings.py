@@ -46,6 +46,8 @@ def test_the_tutorial_runs_as_a_plain_script_and_from_the_command_line(tmp_path)
     assert not (tmp_path / "imported").exists()
     assert run_amble("resume", run, "--evaluations", 50, "--trust", cwd=tmp_path).returncode == 0
     assert amble.open_run(run).evaluations == 50
+    sliced = run_amble("analyze", "landscape", run, "--points", 3, "--trust", cwd=tmp_path)
+    assert sliced.returncode == 0, sliced.stderr
 
 
 def test_a_class_from_inside_a_function_reaches_the_worker_processes(tmp_path):

@@ -126,7 +126,12 @@ def landscape(
         radius = slicing.radii[column]
         places = radius * np.stack([np.full_like(offsets, offsets[line]), offsets], axis=1)
         genomes = (encoding.with_numbers(genome, centre + unit * bases[plane] @ p) for p in places)
-        results = scores(run, list(map(encoding.phenotype, genomes)), workers)
+        try:
+            results = scores(run, list(map(encoding.phenotype, genomes)), workers)
+        except InputError as error:
+            raise InputError(
+                f"a landscape sets genes to any number, and decode must clip them: {error}"
+            ) from None
         fitness[plane, column, line] = [result.fitness for result in results]
         for place, result in zip(places.tolist(), results, strict=True):
             rows.append((plane + 1, radius, *place, result.fitness, result.status.value))
