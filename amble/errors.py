@@ -1,6 +1,7 @@
 """The error that bad input raises, and helpers that word it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import TypeVar
 
@@ -9,6 +10,15 @@ T = TypeVar("T")
 
 class InputError(ValueError):
     """Something the user gave cannot be used. The message is one line that names the cause."""
+
+
+@contextmanager
+def concerning(subject: object) -> Iterator[None]:
+    """Begin the message of any InputError in the block with what it is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error}") from None
 
 
 def unknown_name(kind: str, name: object, known: Iterable[str]) -> str:

@@ -21,12 +21,12 @@ from amble.analysis.drawing import (
     save_figure,
 )
 from amble.analysis.mutants import Offspring, Sampling
-from amble.analysis.subject import Analysis, destination, finished
+from amble.analysis.subject import Analysis, finished
 from amble.creatures.spaces import Space
 from amble.files import write_csv
 from amble.parallel import worker_count
 from amble.runs.charts import tidy
-from amble.runs.folder import claimed
+from amble.runs.folder import claimed, vacant_folder
 from amble.runs.run import Run
 
 Broods = Mapping[str, Sequence[Offspring]]  # Those of each method's runs.
@@ -112,7 +112,7 @@ def evolvability(
 ) -> Analysis:
     """Score one-step `mutants` of a run's champion, and unselected `walks` of so many `steps`."""
     run, sampling = finished(run), Sampling(mutants=mutants, walks=walks, steps=steps, seed=seed)
-    folder, space = destination(run, "evolvability", out), run.experiment.space
+    folder, space = vacant_folder(out, run.folder / "evolvability"), run.experiment.space
     brood = breeding.breed(run, sampling, worker_count(workers), trust)
     name = run.stages[-1].name
     phenotypes, titles = family(run, brood)

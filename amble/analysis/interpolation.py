@@ -19,7 +19,7 @@ from amble.analysis.latent import (
     shared_map,
     varied_individuals,
 )
-from amble.analysis.subject import Analysis, destination, finished
+from amble.analysis.subject import Analysis, finished
 from amble.creatures.voxel import VoxelCreature
 from amble.encodings.learned.files import write_map
 from amble.encodings.vectors import as_genes
@@ -33,7 +33,7 @@ from amble.runs.charts import plotted, tidy
 from amble.runs.examples import read_examples
 from amble.runs.experiment import Experiment
 from amble.runs.films import take_of
-from amble.runs.folder import claimed, map_name
+from amble.runs.folder import claimed, map_name, vacant_folder
 from amble.runs.reel import FilmOptions, Shot, film_options, write_film
 from amble.runs.run import Run
 from amble.settings import Settings
@@ -176,7 +176,7 @@ def interpolate(
     """
     run, stepping, workers = finished(run), Stepping(steps=steps, seed=seed), worker_count(workers)
     experiment, space = run.experiment, run.experiment.space
-    folder = destination(run, "interpolate", out)
+    folder = vacant_folder(out, run.folder / "interpolate")
     ends = _ends(run, other)
     first, second = (end.phenotype for end in ends)
     if not space.distance(first, second):

@@ -11,13 +11,13 @@ from matplotlib.figure import Figure
 from pydantic import Field
 
 from amble.analysis.drawing import conclude, new_figure, save_figure
-from amble.analysis.subject import Analysis, destination, finished, genome_under_study, scores
+from amble.analysis.subject import Analysis, finished, genome_under_study, scores
 from amble.creatures.spaces import Array
 from amble.encodings.base import Encoding
 from amble.errors import InputError
 from amble.files import write_csv
 from amble.parallel import worker_count
-from amble.runs.folder import claimed
+from amble.runs.folder import claimed, vacant_folder
 from amble.runs.progress import counted
 from amble.runs.run import Run
 from amble.settings import Settings
@@ -106,7 +106,7 @@ def landscape(
     shape = slicing.planes, len(slicing.radii), slicing.points, slicing.points
     if math.prod(shape) > _MAX_POINTS:
         raise InputError(f"that is {math.prod(shape):,} points, over the limit of {_MAX_POINTS:,}")
-    folder = destination(run, "landscape", out)
+    folder = vacant_folder(out, run.folder / "landscape")
     encoding, genome, parent = genome_under_study(run, trust)
     centre = encoding.to_numbers(genome)
     if centre is None or len(centre) < 2:

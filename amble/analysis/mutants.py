@@ -21,9 +21,9 @@ _MAX_FILE_BYTES = 64 * 2**20
 
 
 class Sampling(Settings):
-    mutants: int = Field(default=500, ge=1, le=100_000)
-    walks: int = Field(default=10, ge=1, le=1000)
-    steps: int = Field(default=20, ge=1, le=1000)
+    mutants: int = Field(ge=1, le=100_000)
+    walks: int = Field(ge=1, le=1000)
+    steps: int = Field(ge=1, le=1000)
     seed: int = Field(default=1, ge=0)
     shown: int = Field(default=23, ge=0)
 

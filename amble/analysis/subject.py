@@ -1,4 +1,4 @@
-"""What an analysis starts from, and the folder that it ends in."""
+"""What an analysis starts from, and what it returns."""
 
 from dataclasses import dataclass
 from os import PathLike
@@ -8,8 +8,7 @@ from typing import Any
 from amble.encodings.base import Encoding
 from amble.envs.evaluation import Result, score
 from amble.errors import InputError
-from amble.files import unused_path
-from amble.runs.folder import STORE, check_vacant
+from amble.runs.folder import STORE
 from amble.runs.run import Run, open_run
 from amble.runs.store import Individual, open_store
 
@@ -52,10 +51,3 @@ def scores(run: Run, phenotypes: list[Any], workers: int) -> list[Result]:
     results = score(list(distinct.values()), experiment.task, experiment.world, workers)
     by_key = dict(zip(distinct, results, strict=True))
     return [by_key[key] for key in keys]
-
-
-def destination(run: Run, name: str, out: str | PathLike[str] | None) -> Path:
-    """A new or empty folder, by default inside the run's."""
-    folder = unused_path(run.folder / name) if out is None else Path(out)
-    check_vacant(folder)
-    return folder

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from amble.creatures.voxel import PROPERTY_RANGES, Body, VoxelCreature, as_creature
-from amble.errors import InputError, canonical, unknown_name
+from amble.errors import InputError, canonical, concerning, unknown_name
 from amble.files import write_text
 from amble.settings import read_document, tidy_keys
 
@@ -58,10 +58,8 @@ def load(path: str | PathLike[str]) -> VoxelCreature:
     if path.suffix.lower() != ".npy":
         raise InputError(f"{path}: creatures are read from .json and .npy files only")
     array = read_array(path)
-    try:
+    with concerning(path):
         return VoxelCreature(array)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def read_array(path: Path) -> NDArray[Any]:

@@ -11,7 +11,7 @@ from amble.encodings.learned.base import FEWEST_EXAMPLES, Learned
 from amble.encodings.learned.files import read_map
 from amble.envs.problems import PROBLEMS
 from amble.envs.tasks import space_for
-from amble.errors import InputError, canonical, look_up
+from amble.errors import InputError, canonical, concerning, look_up
 from amble.plugins import is_plugin, name_of
 from amble.runs.experiment import Experiment, Gather, Method, Polish
 from amble.runs.folder import map_at
@@ -213,7 +213,5 @@ def read_experiment(
 ) -> Experiment:
     """The experiment in a TOML file, with `changes` in place of the file's values."""
     values = read_settings(path) | dict(changes or {})
-    try:
+    with concerning(path):
         return resolve(values, **how)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None

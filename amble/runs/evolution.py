@@ -17,13 +17,13 @@ from amble.creatures.vxa import to_vxa
 from amble.envs.audit import Audit, audit
 from amble.envs.evaluation import Status, score, start
 from amble.errors import InputError
-from amble.files import unused_path, write_text
+from amble.files import write_text
 from amble.parallel import thread_map, worker_count
 from amble.plugins import is_plugin, name_of, short_name
 from amble.runs import folder as names
 from amble.runs.defaults import read_experiment, resolve
 from amble.runs.experiment import Experiment, Method
-from amble.runs.folder import claimed, locked
+from amble.runs.folder import claimed, locked, vacant_folder
 from amble.runs.handover import check_learning
 from amble.runs.history import append_history, write_history
 from amble.runs.loop import generations
@@ -55,9 +55,9 @@ def evolve(
     """
     chosen = read_experiment(experiment, settings) if experiment else resolve(settings)
     name = short_name(name_of(settings.get("encoding") or chosen.encoding))
-    folder = unused_path(Path("runs") / f"{name}-seed{chosen.seed}") if out is None else Path(out)
     workers = worker_count(workers)
     check_experiment(chosen)
+    folder = vacant_folder(out, Path("runs") / f"{name}-seed{chosen.seed}")
     return start_run(chosen, folder, workers, progress)
 
 

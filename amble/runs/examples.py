@@ -11,7 +11,7 @@ from amble.creatures.files import MAX_FILE_BYTES, load, read_array
 from amble.creatures.spaces import BodySpace, Space, StringSpace, VectorSpace
 from amble.creatures.voxel import VoxelCreature
 from amble.envs.evaluation import require_usable
-from amble.errors import InputError
+from amble.errors import InputError, concerning
 from amble.runs.experiment import MAX_EXAMPLES
 from amble.runs.folder import STORE
 from amble.runs.run import open_run
@@ -64,14 +64,12 @@ def _in_file(path: Path, space: Space[Any]) -> Iterable[Any]:
 
 
 def _fitted(given: Iterable[Any], space: Space[Any], source: object) -> Iterator[Any]:
-    try:
+    with concerning(source):
         for each in given:
             phenotype = space.checked(each)
             if isinstance(phenotype, VoxelCreature):
                 require_usable(phenotype)
             yield space.from_array(np.array(space.to_array(phenotype)))
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
 
 
 def read_examples(sources: Iterable[Any], space: Space[Any], count: int) -> Examples:

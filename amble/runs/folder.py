@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from amble.errors import InputError
-from amble.files import DRAFT_PREFIX
+from amble.files import DRAFT_PREFIX, unused_path
 
 EXPERIMENT, STORE, HISTORY, SUMMARY = "experiment.toml", "run.sqlite", "history.csv", "summary.json"
 CHAMPION, CHAMPION_VXA, CHAMPION_VIDEO = "champion.json", "champion.vxa", "champion.mp4"
@@ -66,7 +66,7 @@ def copy_run(source: Path, target: Path) -> None:
                 shutil.copyfile(file, target / file.name)
 
 
-def check_vacant(folder: Path) -> None:
+def _check_vacant(folder: Path) -> None:
     if not folder.is_dir():
         return
     names = {path.name for path in folder.iterdir() if not path.name.startswith(DRAFT_PREFIX)}
@@ -78,6 +78,13 @@ def check_vacant(folder: Path) -> None:
         raise InputError(f"{folder} is not empty: choose a new or empty folder")
 
 
+def vacant_folder(out: str | PathLike[str] | None, usual: Path) -> Path:
+    """`out`, if it is new or empty; left out, an unused name like `usual`. Nothing is made."""
+    folder = unused_path(usual) if out is None else Path(out)
+    _check_vacant(folder)
+    return folder
+
+
 @contextmanager
 def claimed(folder: Path) -> Iterator[None]:
     """Make or take an empty folder, and hold its lock."""
@@ -85,7 +92,7 @@ def claimed(folder: Path) -> Iterator[None]:
         folder.mkdir(parents=True, exist_ok=True)
     except (FileExistsError, NotADirectoryError, PermissionError) as error:
         raise InputError(f"cannot make the folder {folder}: {error.strerror}") from None
-    check_vacant(folder)  # Before the lock, so as to leave no file in somebody's folder.
+    _check_vacant(folder)  # Before the lock, so as to leave no file in somebody's folder.
     with locked(folder):
-        check_vacant(folder)
+        _check_vacant(folder)
         yield

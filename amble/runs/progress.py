@@ -55,10 +55,13 @@ def with_progress(
 def counted(items: Sequence[Item], evaluations_each: int) -> Iterator[Item]:
     """Yield the items, and show the progress of the work that the caller does on them."""
     began, total = time.perf_counter(), len(items) * evaluations_each
-    rows = (
-        Generation(evaluations=done * evaluations_each, wall_s=time.perf_counter() - began)
-        for done in range(len(items) + 1)
-    )
-    for _, item in zip(with_progress(rows, Generation(), total), [*items, None], strict=True):
-        if item is not None:
-            yield item
+
+    def rows() -> Iterator[Generation]:
+        for done in range(len(items) + 1):
+            yield Generation(
+                evaluations=done * evaluations_each, wall_s=time.perf_counter() - began
+            )
+
+    for done, _ in enumerate(with_progress(rows(), Generation(), total)):
+        if done < len(items):
+            yield items[done]

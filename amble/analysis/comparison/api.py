@@ -15,13 +15,15 @@ from amble.analysis.comparison.significance import fewest_runs
 from amble.analysis.comparison.sweeps import SweepLike, read_sweep
 from amble.analysis.comparison.verdict import verdict_on
 from amble.errors import InputError
-from amble.files import unused_path, write_csv
+from amble.files import write_csv
 from amble.parallel import worker_count
 from amble.runs import folder as names
 from amble.runs.evolution import resume_run
-from amble.runs.folder import check_idle, check_vacant, claimed, copy_run, locked
+from amble.runs.folder import check_idle, claimed, copy_run, locked, vacant_folder
 from amble.runs.progress import say
 from amble.runs.run import Run
+
+_USUAL_FOLDER = Path("runs") / "comparison"
 
 
 @dataclass(frozen=True)
@@ -52,12 +54,6 @@ class Comparison:
     verdict: str
 
 
-def _new_folder(out: str | PathLike[str] | None) -> Path:
-    folder = unused_path(Path("runs") / "comparison") if out is None else Path(out)
-    check_vacant(folder)
-    return folder
-
-
 def compare(
     encodings: Methods | None = None,
     *,
@@ -78,7 +74,7 @@ def compare(
     films every run's champion, and False leaves the clips and the race out of the report.
     """
     plan = new_plan(encodings, runs, read_sweep(vary), baseline, settings)
-    folder, workers = _new_folder(out), worker_count(workers)
+    folder, workers = vacant_folder(out, _USUAL_FOLDER), worker_count(workers)
     jobs = unfinished(plan, lambda job: folder / job.place, trust=False)
     with claimed(folder):
         return _complete(plan, jobs, folder, workers, progress)
@@ -130,7 +126,7 @@ def merge(
     if isinstance(folders, str | PathLike):
         raise InputError("merge takes a list of folders")
     plan, sources = merged([Path(each) for each in folders])
-    folder, workers = _new_folder(out), worker_count(workers)
+    folder, workers = vacant_folder(out, _USUAL_FOLDER), worker_count(workers)
     jobs = unfinished(plan, lambda job: sources.get(job.place, folder / job.place), trust)
     for source in sources.values():
         check_idle(source)

@@ -16,7 +16,7 @@ from amble.analysis.mutants import store_sample, stored_sample
 from amble.creatures.voxel import Material
 from amble.encodings.learned.base import torch_part
 from amble.envs.audit import audit
-from amble.errors import InputError
+from amble.errors import concerning
 from amble.parallel import process_pool
 from amble.runs import folder as names
 from amble.runs.defaults import resolve, up_to_date
@@ -66,15 +66,13 @@ def _finish(job: Job, folder: Path, threads: int, progress: bool, classes: dict[
     experiment = resolve(settings, may_import=False, begun=True)
     _warm_up(experiment)
     name = f"{job.arm.label}, seed {job.seed}"
-    try:
+    with concerning(name):
         if (place / names.EXPERIMENT).exists():
             run = resume_run(place, settings, threads, progress)
         else:
             run = start_run(experiment, place, threads, progress)
         if stored_sample(run) is None:
             store_sample(run, threads)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
     return f"{name}: {score_text(run.score, experiment.simulated)}"
 
 

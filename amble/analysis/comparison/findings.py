@@ -79,9 +79,10 @@ def judge_pairs(samples: dict[str, dict[str, list[float]]]) -> list[Pair]:
     rows = []
     for condition, scores in samples.items():
         for first, second in combinations(scores, 2):
-            if mann_whitney(scores[first], scores[second]).superiority < 0.5:
-                first, second = second, first
             u, p, effect = mann_whitney(scores[first], scores[second])
+            if effect < 0.5:  # The test is two-sided, so p stands.
+                matches = len(scores[first]) * len(scores[second])
+                first, second, u, effect = second, first, matches - u, (matches - u) / matches
             gap = median(scores[first]) - median(scores[second])
             rows.append((condition, first, second, gap, effect, u, p))
     adjusted = holm([row[-1] for row in rows])

@@ -8,6 +8,7 @@ from amble.encodings import encodings_for
 from amble.errors import InputError
 from amble.files import slug
 from amble.plugins import short_name
+from amble.runs.defaults import up_to_date
 from amble.runs.experiment import Experiment
 from amble.runs.folder import COMPARISON, STORE, SUMMARY
 from amble.runs.run import open_run
@@ -28,7 +29,7 @@ def _holdings(folder: Path) -> tuple[Plan, dict[Path, Path]]:
     if (folder / COMPARISON).is_file():
         plan = read_plan(folder)
         return plan, {job.place: folder / job.place for job in plan.jobs()}
-    experiment = open_run(folder).experiment
+    experiment = up_to_date(open_run(folder).experiment)
     name, seed = _name_of(experiment), experiment.seed
     arm = Arm(method=name, stem=slug(name), seeds=[seed], settings=arm_settings(experiment))
     plan = Plan(shared=experiment.model_dump(include=SHARED), arms=[arm])
@@ -43,9 +44,9 @@ def merged(folders: Sequence[Path]) -> tuple[Plan, dict[Path, Path]]:
     """The plan of them all, and the folder to copy to each of its places."""
     if not folders:
         raise InputError("name the folders to merge")
-    plan, sources = _holdings(folders[0])[0].replace(arms=[]), dict[Path, Path]()
-    for folder in folders:
-        other, places = _holdings(folder)
+    holdings = [(folder, *_holdings(folder)) for folder in folders]
+    plan, sources = holdings[0][1].replace(arms=[]), dict[Path, Path]()
+    for folder, other, places in holdings:
         if other.vary.keys() != plan.vary.keys():
             raise InputError(f"{folder} and {folders[0]} do not vary the same settings")
         for key in sorted(SHARED - {"video"} - plan.vary.keys()):

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from amble.analysis.comparison.plan import SHARED, Arm, Plan, arm_settings, is_condition, seeds_from
 from amble.analysis.comparison.significance import fewest_runs
 from amble.analysis.comparison.sweeps import Sweep, setting_names, variants
-from amble.errors import InputError, unknown_name
+from amble.errors import InputError, concerning, unknown_name
 from amble.files import slug
 from amble.plugins import name_of, short_name
 from amble.runs.defaults import read_settings, resolve, split_method
@@ -52,7 +52,7 @@ def _arms(
     if unequal := [key for key in own.keys() & SHARED if own[key] != plan.shared[key]]:
         raise InputError(f"{name} sets its own {unequal[0]}, which all methods must share")
     arms = []
-    try:
+    with concerning(name):
         if not trust:  # The user named this method's classes, but not those of a stored sweep.
             resolve(own | plan.shared)
         for varied, experiment in variants(own | plan.shared, sweep, trust):
@@ -61,8 +61,6 @@ def _arms(
             stem = slug("-".join([*words, *(f"{key}-{label}" for key, label in varied.items())]))
             settings = arm_settings(experiment)
             arms.append(Arm(method=name, varied=varied, stem=stem, seeds=seeds, settings=settings))
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
     return arms
 
 

@@ -146,8 +146,7 @@ def seeds_from(first: int, runs: int) -> list[int]:
 
 
 def arm_settings(experiment: Experiment) -> dict[str, Any]:
-    settings = up_to_date(experiment).settings()
-    return {key: value for key, value in settings.items() if key != "seed"}
+    return {key: value for key, value in experiment.settings().items() if key != "seed"}
 
 
 class _FirstVersion(Settings):
@@ -175,7 +174,9 @@ def read_plan(folder: Path) -> Plan:
             raise InputError("it names no method")
         if plan.shared.keys() != SHARED:
             raise InputError(f"shared must hold {', '.join(sorted(SHARED))}, and no more")
-        arms = [arm.replace(settings=arm_settings(arm.experiment(0))) for arm in plan.arms]
+        arms = [
+            arm.replace(settings=arm_settings(up_to_date(arm.experiment(0)))) for arm in plan.arms
+        ]
         return plan.replace(arms=arms)
 
     plan: Plan = read_toml(folder / COMPARISON, build, max_bytes=64 * 2**20)

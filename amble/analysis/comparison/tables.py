@@ -45,16 +45,9 @@ def _run_row(run: Run) -> dict[str, Any]:
 
 
 def _median_row(contender: Contender) -> dict[str, Any]:
-    median, low, high = median_interval(contender.scores).tolist()
-    interval = (
-        {"low": low, "high": high} if len(contender.runs) > 1 else dict.fromkeys(("low", "high"))
-    )
-    return {
-        "runs": len(contender.runs),
-        "median": median,
-        **interval,
-        "best": max(contender.scores),
-    }
+    median, low, high = map(_cell, median_interval(contender.scores))
+    best = max(contender.scores)
+    return {"runs": len(contender.runs), "median": median, "low": low, "high": high, "best": best}
 
 
 def _sample_rows(

@@ -12,7 +12,7 @@ from pydantic import Field
 from amble.creatures.spaces import Array
 from amble.encodings.base import Genome, Invertible, Options
 from amble.encodings.learned.files import Header, Map, read_map
-from amble.errors import InputError
+from amble.errors import InputError, concerning
 from amble.extras import require
 from amble.settings import Settings
 
@@ -39,8 +39,8 @@ class Learned(Invertible[Genome, Options]):
     def build(self, models: Any) -> Any:
         """An untrained autoencoder, from the module `models`."""
 
-    def _builder(self) -> Callable[[], Any]:
-        return lambda: self.build(torch_part("models"))
+    def _untrained(self) -> Any:
+        return self.build(torch_part("models"))
 
     def fit(self, phenotypes: Sequence[Any], rng: np.random.Generator, cost: int = 0) -> Map:
         """Train a map on phenotypes that took `cost` evaluations to find."""
@@ -48,7 +48,7 @@ class Learned(Invertible[Genome, Options]):
         distinct = require_enough(examples)
         options = self.options.model_dump(include=set(TRAINING_OPTIONS))
         weights = torch_part("training").train(
-            self._builder(), examples, options["training_steps"], int(rng.integers(2**63))
+            self._untrained, examples, options["training_steps"], int(rng.integers(2**63))
         )
         if not all(np.isfinite(weight).all() for weight in weights.values()):
             raise InputError(f"training diverged: these {self.space.plural} are out of scale")
@@ -58,10 +58,8 @@ class Learned(Invertible[Genome, Options]):
 
     def load(self, path: Path) -> None:
         trained = read_map(path)
-        try:
+        with concerning(path):
             self.use(trained)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
 
     def use(self, trained: Map) -> None:
         header, training = trained.header, torch_part("training")
@@ -73,7 +71,7 @@ class Learned(Invertible[Genome, Options]):
             if header.options.get(key) != value:
                 raise InputError(f"the map has {key} = {header.options.get(key)}, not {value}")
         try:
-            self.model = training.restore(self._builder(), trained.weights)
+            self.model = training.restore(self._untrained, trained.weights)
         except RuntimeError:
             raise InputError("the map's weights do not fit the network in its header") from None
         self._run: Callable[[Any, Array], Array] = training.run
