@@ -15,8 +15,10 @@ if TYPE_CHECKING:
     from amble.analysis.evolvability import evolvability as evolvability
     from amble.analysis.interpolation import interpolate as interpolate
     from amble.analysis.landscape import landscape as landscape
-    from amble.creatures.files import load as load
+    from amble.creatures.brains import Brain as Brain
     from amble.creatures.files import save as save
+    from amble.creatures.jointed import JointedCreature as JointedCreature
+    from amble.creatures.jointed import Part as Part
     from amble.creatures.voxel import VoxelCreature as VoxelCreature
     from amble.creatures.voxel import central_piece as central_piece
     from amble.encodings.base import Encoding as Encoding
@@ -27,16 +29,22 @@ if TYPE_CHECKING:
     from amble.runs.checking import check_encoding as check_encoding
     from amble.runs.evolution import evolve as evolve
     from amble.runs.films import film as film
+    from amble.runs.run import load as load
     from amble.runs.run import open_run as open_run
     from amble.runs.training import train as train
     from amble.settings import Settings as Settings
+    from amble.worlds import JointedWorld as JointedWorld
     from amble.worlds import World as World
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _HOMES = {
+    "Brain": "creatures.brains",
     "Encoding": "encodings.base",
     "InputError": "errors",
+    "JointedCreature": "creatures.jointed",
+    "JointedWorld": "worlds",
+    "Part": "creatures.jointed",
     "Settings": "settings",
     "VectorEncoding": "encodings.vectors",
     "VoxelCreature": "creatures.voxel",
@@ -51,7 +59,7 @@ _HOMES = {
     "film": "runs.films",
     "interpolate": "analysis.interpolation",
     "landscape": "analysis.landscape",
-    "load": "creatures.files",
+    "load": "runs.run",
     "merge": "analysis.comparison.api",
     "open_run": "runs.run",
     "resume": "analysis.comparison.api",
@@ -61,6 +69,9 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 gymnasium.register("amble/VoxelWalk-v0", "amble.envs.voxel_env:VoxelEnv", kwargs={"task": "walk"})
+for _task in ("walk", "swim", "jump", "follow", "follow-water"):
+    _name = f"amble/Creature{_task.title().replace('-', '')}-v0"
+    gymnasium.register(_name, "amble.envs.creature_env:CreatureEnv", kwargs={"task": _task})
 
 
 def __getattr__(name: str) -> Any:

@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -26,13 +27,20 @@ def kernel(function: Function) -> Function:
     """Compile without the GIL, and cache the machine code on disk.
 
     Numba's cache sees edits to the kernel's own file only. It names its files after the
-    function, so a digest of the whole folder in that name covers the inlined parts too.
+    function, so a digest of the other sources in that name covers the inlined parts too.
     """
-    function.__qualname__ += "_" + _digest(Path(inspect.getfile(function)).parent)
+    function.__qualname__ += "_" + _digest(function.__module__)
     return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
 @cache
-def _digest(folder: Path) -> str:
-    sources = [Path(__file__), *sorted(folder.glob("*.py"))]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+def _digest(module: str) -> str:
+    """Of the module's folder, and of every module of amble whose names it reaches."""
+    reached, paths = [module], set(Path(inspect.getfile(sys.modules[module])).parent.glob("*.py"))
+    for name in reached:
+        paths.add(Path(inspect.getfile(sys.modules[name])))
+        for value in vars(sys.modules[name]).values():
+            home = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", "")
+            if str(home).startswith("amble.") and home not in reached:
+                reached.append(home)
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()[:12]

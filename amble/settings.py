@@ -1,15 +1,25 @@
 """Validated, immutable settings, and the text files that hold them."""
 
 import tomllib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
 from amble.errors import InputError, canonical, unknown_name
 
 MAX_SETTINGS_BYTES = 2**20
+Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 
 
 class Settings(BaseModel):
@@ -57,13 +67,40 @@ def tidy_keys(values: Mapping[str, Any] | Iterable[tuple[str, Any]]) -> dict[str
     return tidy
 
 
-def _first_fault(error: ValidationError) -> str:
-    fault = error.errors()[0]
-    where = ".".join(map(str, fault["loc"]))
+def one_of(kind: str, names: Collection[str]) -> AfterValidator:
+    """An annotation for a string that must be one of `names`, however it is typed."""
+
+    def check(name: str) -> str:
+        if name not in names and canonical(name) not in names:
+            raise InputError(unknown_name(kind, name, names))
+        return canonical(name)
+
+    return AfterValidator(check)
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def validated(kind: Any, value: object, *where: str) -> Any:
+    """`value` as the annotated type `kind`. `where` begins the path to any fault."""
+    try:
+        return _adapter(kind).validate_python(value)
+    except ValidationError as error:
+        raise InputError(_first_fault(error, *where)) from None
+
+
+def _first_fault(error: ValidationError, *above: str) -> str:
+    faults = error.errors()
+    fault = next((each for each in faults if each["type"].startswith("unexpected")), faults[0])
+    where = ".".join(map(str, (*above, *fault["loc"])))
     if fault["type"] == "value_error":
         return str(fault["ctx"]["error"])
-    if fault["type"] == "missing":
+    if fault["type"].startswith("missing"):
         return f"{where} is missing"
+    if fault["type"].startswith("unexpected"):
+        return f"{where} has no meaning here"
     return f"{where}: {fault['msg'].lower()}, got {fault['input']!r:.60}"
 
 

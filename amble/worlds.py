@@ -3,19 +3,23 @@
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Annotated, Any, ClassVar, TypeAlias, TypeVar
 
 from pydantic import Field
 
 from amble.errors import InputError, look_up
-from amble.settings import Settings, read_toml, tidy_keys
+from amble.settings import Settings, one_of, read_toml, tidy_keys
 
 MAX_AMPLITUDE = 0.5
 MAX_CYCLES = 10_000
+ENGINES = ("mujoco", "pybullet")
 
 
 class World(Settings):
-    """The defaults are the `default` world. docs/worlds.md describes each value."""
+    """For voxel bodies. The defaults are the `default` world. docs/worlds.md has each value."""
+
+    creatures: ClassVar[str] = "voxel bodies"
+    ticks_per_cycle: ClassVar[int] = 16
 
     voxel_size: float = Field(default=0.001, ge=1e-9, le=1e3)
     soft_modulus: float = Field(default=1e7, ge=1e-3, le=1e15)
@@ -40,11 +44,52 @@ class World(Settings):
     def total_cycles(self) -> int:
         return self.unscored_cycles + self.cycles
 
+    @property
+    def edge_m(self) -> float:
+        """The renderer's unit of length."""
+        return self.voxel_size
+
+    @property
+    def fitness_unit_m(self) -> float:
+        return self.voxel_size
+
     def edges_per_cycle(self, speed_m_s: float) -> float:
         return speed_m_s * self.period / self.voxel_size
 
 
-WorldLike: TypeAlias = World | str | PathLike[str] | Mapping[str, Any]
+class JointedWorld(Settings):
+    """For jointed creatures. A cycle is one second, and settling ends before the clock starts."""
+
+    creatures: ClassVar[str] = "jointed creatures"
+    ticks_per_cycle: ClassVar[int] = 30
+    period: ClassVar[float] = 1.0
+    edge_m: ClassVar[float] = 0.2
+    fitness_unit_m: ClassVar[float] = 1.0
+
+    engine: Annotated[str, one_of("engine", ENGINES)] = "mujoco"
+    gravity: float = Field(default=9.81, ge=0, le=1000)
+    friction: float = Field(default=1.0, ge=0.01, le=10)
+    density: float = Field(default=500.0, ge=1, le=1e5)
+    strength: float = Field(default=600.0, ge=0.01, le=1e6)
+    joint_speed: float = Field(default=10.0, ge=0.1, le=100)
+    water_drag: float = Field(default=400.0, ge=0, le=1e5)
+    steps_per_second: int = Field(default=120, ge=30, le=12_000, multiple_of=30)
+    settle_cycles: int = Field(default=6, ge=0, le=MAX_CYCLES)
+    warmup_cycles: int = Field(default=2, ge=0, le=MAX_CYCLES)
+    cycles: int = Field(default=10, ge=1, le=MAX_CYCLES)
+
+    @property
+    def unscored_cycles(self) -> int:
+        return self.warmup_cycles
+
+    @property
+    def total_cycles(self) -> int:
+        return self.warmup_cycles + self.cycles
+
+
+AnyWorld: TypeAlias = World | JointedWorld
+Kind = TypeVar("Kind", World, JointedWorld)
+WorldLike: TypeAlias = AnyWorld | str | PathLike[str] | Mapping[str, Any]
 
 WORLDS = {
     "default": World(),
@@ -63,18 +108,29 @@ WORLDS = {
         cycles=16,
     ),
 }
+JOINTED_WORLDS = {"default": JointedWorld(), "sprint": JointedWorld(warmup_cycles=0, cycles=8)}
 
 
 def get_world(world: WorldLike) -> World:
     """A world from its name, a TOML file, or a mapping of changes to the world named `base`."""
-    if isinstance(world, World):
+    return _find(world, WORLDS, "default")
+
+
+def get_jointed_world(world: WorldLike, base: str = "default") -> JointedWorld:
+    return _find(world, JOINTED_WORLDS, base)
+
+
+def _find(world: WorldLike, named: dict[str, Kind], base: str) -> Kind:
+    if isinstance(world, AnyWorld):
+        if not isinstance(world, type(named[base])):
+            raise InputError(f"that is a world for {world.creatures}, not {named[base].creatures}")
         return world
     if isinstance(world, Mapping):
         changes = tidy_keys(world)
-        return look_up("world", changes.pop("base", "default"), WORLDS).replace(**changes)
+        return look_up("world", changes.pop("base", base), named).replace(**changes)
     if not isinstance(world, str | PathLike):
         raise InputError(f"a world is a name, a .toml file or a table of settings, got {world!r}")
     if Path(world).suffix.lower() == ".toml":
-        from_file: World = read_toml(Path(world), get_world)
+        from_file: Kind = read_toml(Path(world), lambda changes: _find(changes, named, base))
         return from_file
-    return look_up("world", world, WORLDS)
+    return look_up("world", world, named)

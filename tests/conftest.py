@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 import amble
-from amble.envs.voxel_env import default_body
+from amble.creatures.stock import arch
 
 settings.register_profile("amble", deadline=None, derandomize=True, database=None, max_examples=25)
 settings.load_profile("amble")
@@ -35,7 +35,7 @@ def run_amble(*arguments, **options):
 
 @pytest.fixture
 def walker():
-    return default_body()
+    return arch().materials.copy()
 
 
 @pytest.fixture
@@ -49,10 +49,10 @@ def lopsided(walker):
 @pytest.fixture
 def wild(monkeypatch):
     """Let bodies with a hard voxel take a step that is too long, so that they truly blow up."""
-    from amble.envs import evaluation
+    from amble.envs import trials
     from amble.physics.voxel import layout
 
-    start = evaluation.VoxelSimulation
+    start = trials.VoxelSimulation
 
     def unstable(creature, world, accuracy):
         simulation = start(creature, world, accuracy)
@@ -60,7 +60,7 @@ def wild(monkeypatch):
             simulation.lattice.table[layout.LINK_STIFFNESS : layout.LINK_STIFFNESS + 3] *= 3000
         return simulation
 
-    monkeypatch.setattr(evaluation, "VoxelSimulation", unstable)
+    monkeypatch.setattr(trials, "VoxelSimulation", unstable)
 
 
 @pytest.fixture(scope="session")

@@ -13,7 +13,8 @@ from test_encodings_and_searches import every_pair
 
 import amble
 from amble import InputError
-from amble.envs.evaluation import Result, Status
+from amble.envs.evaluation import Result
+from amble.envs.trials import Status
 from amble.runs.defaults import resolve
 from amble.runs.folder import locked
 from amble.runs.loop import generations

@@ -11,7 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from amble.analysis.subject import Analysis
-from amble.creatures.voxel import VoxelCreature
+from amble.creatures.brains import Brain
+from amble.creatures.kinds import Creature
 from amble.files import replacing, write_text
 from amble.render.scene import portrait, radius_at_rest
 from amble.runs.folder import SUMMARY
@@ -50,18 +51,27 @@ def conclude(folder: Path, numbers: dict[str, Any]) -> Analysis:
     return Analysis(folder, numbers)
 
 
+def _draw_weights(axes: Axes, brain: Brain) -> None:
+    """A row for each neuron and a column for each source; red excites."""
+    weights = np.zeros((len(brain.neurons), 1 + len(brain.sensors) + len(brain.neurons)))
+    np.add.at(weights, tuple(brain.links[:, 1::-1].T.astype(int)), brain.links[:, 3])
+    axes.imshow(weights, cmap="RdBu_r", vmin=-5, vmax=5)
+
+
 def gallery(cells: Sequence[Axes], phenotypes: Sequence[Any], titles: Sequence[str]) -> None:
     """Draw each phenotype in its cell, all to one scale, and blank any cells left over."""
     for axes in cells:
         axes.set(xticks=[], yticks=[])
         axes.spines[:].set_visible(False)
     first = phenotypes[0]
-    if isinstance(first, VoxelCreature):
-        radius = 0.92 * max(radius_at_rest(each.materials) for each in phenotypes)
+    if isinstance(first, Creature):
+        radius = 0.92 * max(radius_at_rest(each) for each in phenotypes)
     for axes, phenotype, title in zip(cells, phenotypes, titles, strict=False):
         axes.set_title(title, size=8, pad=3)
-        if isinstance(phenotype, VoxelCreature):
-            axes.imshow(portrait(phenotype.materials, radius, _PORTRAIT_PIXELS, _PORTRAIT_PIXELS))
+        if isinstance(phenotype, Creature):
+            axes.imshow(portrait(phenotype, radius, _PORTRAIT_PIXELS, _PORTRAIT_PIXELS))
+        elif isinstance(phenotype, Brain):
+            _draw_weights(axes, phenotype)
         elif isinstance(phenotype, str):
             lines = fill(phenotype[:160].replace(" ", "·"), 20)
             axes.text(0.5, 0.95, lines, family="monospace", size=7, ha="center", va="top")

@@ -38,7 +38,7 @@ def family(run: Run, brood: Offspring) -> tuple[list[Any], list[str]]:
     """The parent and its first mutants, in the order drawn, with a title for each."""
     assert brood.parent is not None
     space = run.experiment.space
-    phenotypes = [space.from_array(np.array(each)) for each in brood.shown]
+    phenotypes = list(map(space.from_plain, brood.shown))
     titles = [f"{brood.outcome(each)}: {each.fitness:.4g}" for each in brood.mutants]
     parent = run.individuals[brood.parent].phenotype
     return [parent, *phenotypes], [f"PARENT: {brood.fitness:.4g}", *titles[: len(phenotypes)]]

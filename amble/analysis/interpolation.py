@@ -1,4 +1,4 @@
-"""The path between two champions, through a latent space and cell by cell."""
+"""The path between two champions, through a latent space and cell by cell, or gene by gene."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from pydantic import Field
 
 from amble.analysis.drawing import COLOURS, conclude, gallery, new_figure, save_figure
+from amble.analysis.gene_path import gene_path
 from amble.analysis.latent import (
     End,
     attribute_vectors,
@@ -20,10 +21,11 @@ from amble.analysis.latent import (
     varied_individuals,
 )
 from amble.analysis.subject import Analysis, finished
-from amble.creatures.voxel import VoxelCreature
-from amble.encodings.learned.files import write_map
+from amble.creatures.spaces import ArraySpace
+from amble.encodings.learned.files import Map, write_map
 from amble.encodings.vectors import as_genes
-from amble.envs.evaluation import Result, Status, evaluate
+from amble.envs.evaluation import Result, evaluate
+from amble.envs.trials import Status, trial_for
 from amble.errors import InputError
 from amble.files import write_csv
 from amble.parallel import worker_count
@@ -32,13 +34,12 @@ from amble.render.scene import Frame, portrait, radius_at_rest
 from amble.runs.charts import plotted, tidy
 from amble.runs.examples import read_examples
 from amble.runs.experiment import Experiment
-from amble.runs.films import take_of
 from amble.runs.folder import claimed, map_name, vacant_folder
 from amble.runs.reel import FilmOptions, Shot, film_options, write_film
-from amble.runs.run import Run
+from amble.runs.run import Run, load
+from amble.runs.takes import take_of
 from amble.settings import Settings
 from amble.units import score_text
-from amble.worlds import World
 
 _STRENGTHS = (-2.0, -1.0, 0.0, 1.0, 2.0)
 _CYCLES_A_STEP = 3
@@ -63,20 +64,22 @@ def _points(
 
 
 def _score(point: Point, experiment: Experiment) -> float:
-    return point.result.speed_m_s if experiment.simulated else point.result.fitness
+    return point.result.speed_m_s if experiment.timed else point.result.fitness
 
 
 def _label(point: Point, experiment: Experiment) -> str:
     if point.result.status != Status.OK:
         return point.result.status.value.replace("_", " ")
-    return score_text(_score(point, experiment), experiment.simulated)
+    return score_text(_score(point, experiment), experiment.timed)
 
 
 def _strip(paths: Mapping[str, list[Point]], experiment: Experiment) -> Figure:
-    steps, (scale, label) = len(paths["direct"]), plotted(experiment)
-    figure = new_figure(max(1.4 * steps, 6), 5.9)
-    above, below = figure.subfigures(2, 1, squeeze=False, height_ratios=(3.3, 2.6)).flat
-    cells, chart = above.subplots(2, steps), below.subplots()
+    steps, (scale, label) = max(map(len, paths.values())), plotted(experiment)
+    figure = new_figure(max(1.4 * steps, 6), 2.6 + 1.65 * len(paths))
+    above, below = figure.subfigures(
+        2, 1, squeeze=False, height_ratios=(1.65 * len(paths), 2.6)
+    ).flat
+    cells, chart = above.subplots(len(paths), steps, squeeze=False), below.subplots()
     points = [point for path in paths.values() for point in path]
     titles = [_label(point, experiment) for point in points]
     gallery(cells.ravel().tolist(), [point.phenotype for point in points], titles)
@@ -110,19 +113,24 @@ def _edits(edits: Mapping[str, list[Point]], experiment: Experiment) -> Figure:
     return figure
 
 
-def _half(name: str, point: Point, world: World, options: FilmOptions) -> Shot:
+def _half(name: str, point: Point, experiment: Experiment, options: FilmOptions) -> Shot:
     title, creature = f"{name.capitalize()}, {point.at:.0%}", point.phenotype
     if point.result.status == Status.OK:
-        return take_of(creature, world, title, options, precise=True).frame
+        return take_of(
+            trial_for(creature, experiment.task, experiment.world), title, options, precise=True
+        ).frame
     size = options.width, options.height
-    still = portrait(creature.materials, radius_at_rest(creature.materials), *size)
+    still = portrait(creature, radius_at_rest(creature), *size)
     Caption(title, point.result.status.value.replace("_", " "), "", *size).stamp(still)
     return lambda progress: still
 
 
-def _film(paths: Mapping[str, list[Point]], world: World, out: Path, workers: int) -> None:
+def _film(
+    paths: Mapping[str, list[Point]], experiment: Experiment, out: Path, workers: int
+) -> None:
+    world = experiment.world
     options = film_options(out, world, {}, min(_CYCLES_A_STEP, world.cycles), aspect=0.45)
-    half = options.replace(width=options.width // 2)
+    half = options.replace(width=options.width // len(paths))
 
     def frame(halves: list[Shot], progress: float) -> Frame:
         return np.hstack([shot(progress) for shot in halves])
@@ -130,10 +138,10 @@ def _film(paths: Mapping[str, list[Point]], world: World, out: Path, workers: in
     def shots() -> Iterator[Shot]:
         for pair in zip(*paths.values(), strict=True):
             yield partial(
-                frame, [_half(n, p, world, half) for n, p in zip(paths, pair, strict=True)]
+                frame, [_half(n, p, experiment, half) for n, p in zip(paths, pair, strict=True)]
             )
 
-    write_film(out, shots(), len(paths["direct"]), options, world, workers)
+    write_film(out, shots(), max(map(len, paths.values())), options, world, workers)
 
 
 def _ends(run: Run, other: Run | str | PathLike[str] | None) -> tuple[End, End]:
@@ -152,10 +160,51 @@ def _ends(run: Run, other: Run | str | PathLike[str] | None) -> tuple[End, End]:
                 f"not {space.plural} of size {space.size}"
             )
         return first, End(rival.phenotype, second, rival.id)
+    if not isinstance(space, ArraySpace):
+        return first, End(load(other))
     found = read_examples([other], space, 1).phenotypes
     if len(found) != 1:
         raise InputError(f"{other} holds {len(found)} {space.plural}, and an end takes one")
     return first, End(found[0])
+
+
+class Explored(NamedTuple):
+    paths: dict[str, list[Point]]
+    edits: dict[str, list[Point]]
+    trained: Map | None = None
+
+
+def _through_a_map(
+    run: Run,
+    ends: tuple[End, End],
+    shares: Sequence[float],
+    given_map: str | PathLike[str] | None,
+    seed: int,
+    workers: int,
+) -> Explored:
+    experiment, space = run.experiment, run.experiment.space
+    assert isinstance(space, ArraySpace)
+    first, second = (end.phenotype for end in ends)
+    runs = list(dict.fromkeys(end.run for end in ends if end.run))
+    fit, saved = varied_individuals(runs), given_map or (shared_map(runs) if ends[1].run else None)
+    examples = [each.phenotype for each in fit]
+    encoding, trained = bottleneck_for(run, saved, examples, [first, second], seed)
+    start, end = (code_of(end, encoding, saved) for end in ends)
+
+    def decoded(places: Sequence[float], direction: Any) -> list[Point]:
+        phenotypes = [encoding.decode(as_genes(start + at * direction)) for at in places]
+        return _points(places, phenotypes, experiment, workers)
+
+    blends = [space.blend(first, second, share) for share in shares]
+    paths = {
+        "latent": decoded(shares, end - start),
+        "direct": _points(shares, blends, experiment, workers),
+    }
+    traits = [space.traits(each.phenotype) | {"fitness": each.fitness} for each in fit]
+    vectors = attribute_vectors(np.array([encoding.encode(each) for each in examples]), traits)
+    return Explored(
+        paths, {t: decoded(_STRENGTHS, vector) for t, vector in vectors.items()}, trained
+    )
 
 
 def interpolate(
@@ -167,12 +216,14 @@ def interpolate(
     seed: int = 1,
     video: bool = True,
     out: str | PathLike[str] | None = None,
+    trust: bool = False,
     workers: int | None = None,
 ) -> Analysis:
     """Go from a run's champion to `other`'s in so many `steps`, and edit it one trait at a time.
 
     `other` is a run or a file; left out, it is the most unlike of the run's later record holders.
     `map` is a saved bottleneck; left out, it is the runs' own, or else one is trained on them.
+    Jointed creatures, and any with a brain, have no map: their genes are blended.
     """
     run, stepping, workers = finished(run), Stepping(steps=steps, seed=seed), worker_count(workers)
     experiment, space = run.experiment, run.experiment.space
@@ -181,30 +232,23 @@ def interpolate(
     first, second = (end.phenotype for end in ends)
     if not space.distance(first, second):
         raise InputError("both ends are the same: name another run or file to go to")
-    runs = list(dict.fromkeys(end.run for end in ends if end.run))
-    fit, saved = varied_individuals(runs), map or (shared_map(runs) if ends[1].run else None)
-    examples = [each.phenotype for each in fit]
-    encoding, trained = bottleneck_for(run, saved, examples, [first, second], stepping.seed)
-    start, end = (code_of(end, encoding, saved) for end in ends)
-
-    def decoded(places: Sequence[float], direction: Any) -> list[Point]:
-        phenotypes = [encoding.decode(as_genes(start + at * direction)) for at in places]
-        return _points(places, phenotypes, experiment, workers)
-
     shares = np.linspace(0, 1, stepping.steps).tolist()
-    blends = [space.blend(first, second, share) for share in shares]
-    paths = {
-        "latent": decoded(shares, end - start),
-        "direct": _points(shares, blends, experiment, workers),
-    }
-    traits = [space.traits(each.phenotype) | {"fitness": each.fitness} for each in fit]
-    vectors = attribute_vectors(np.array([encoding.encode(each) for each in examples]), traits)
-    edits = {trait: decoded(_STRENGTHS, vector) for trait, vector in vectors.items()}
+    if isinstance(space, ArraySpace) and not any(
+        getattr(e, "brain", None) for e in (first, second)
+    ):
+        paths, edits, trained = _through_a_map(run, ends, shares, map, stepping.seed, workers)
+    elif map:
+        raise InputError("a map has no place for a brain or a joint, so these ends cannot use one")
+    else:
+        blends = gene_path(*ends, shares, trust)
+        paths, edits, trained = Explored(
+            {"genes": _points(shares, blends, experiment, workers)}, {}
+        )
 
     def rows(groups: Mapping[str, list[Point]]) -> Iterator[tuple[object, ...]]:
         for name, points in groups.items():
             for at, phenotype, result in points:
-                speed = [result.speed_m_s] * experiment.simulated
+                speed = [result.speed_m_s] * experiment.timed
                 yield (
                     name,
                     at,
@@ -214,7 +258,7 @@ def interpolate(
                     *space.traits(phenotype).values(),
                 )
 
-    columns = ("status", "fitness", *["speed_m_s"] * experiment.simulated, *space.traits(first))
+    columns = ("status", "fitness", *["speed_m_s"] * experiment.timed, *space.traits(first))
     with claimed(folder):
         if trained:
             write_map(folder / map_name(1), trained)
@@ -222,18 +266,15 @@ def interpolate(
         write_csv(folder / "path.csv", ("path", "share", *columns), rows(paths))
         if edits:
             save_figure(_edits(edits, experiment), folder / "attributes", [".png"])
-        write_csv(folder / "attributes.csv", ("trait", "strength", *columns), rows(edits))
-        if video and isinstance(first, VoxelCreature):
-            _film(paths, experiment.world, folder / "path.mp4", workers)
-        made = paths["latent"][0].phenotype, paths["latent"][-1].phenotype
-        numbers = {
-            "distance": space.distance(first, second),
-            "map_error_at_the_ends": [
-                space.distance(*pair) for pair in zip((first, second), made, strict=True)
-            ],
-            "mean_fitness": {
-                n: float(np.mean([p.result.fitness for p in path])) for n, path in paths.items()
-            },
-            "traits": list(edits),
+        if "latent" in paths:
+            write_csv(folder / "attributes.csv", ("trait", "strength", *columns), rows(edits))
+        if video and experiment.simulated:
+            _film(paths, experiment, folder / "path.mp4", workers)
+        numbers: dict[str, Any] = {"distance": space.distance(first, second)}
+        if latent := paths.get("latent"):
+            pairs = (first, latent[0].phenotype), (second, latent[-1].phenotype)
+            numbers["map_error_at_the_ends"] = [space.distance(*pair) for pair in pairs]
+        numbers["mean_fitness"] = {
+            name: float(np.mean([p.result.fitness for p in path])) for name, path in paths.items()
         }
-        return conclude(folder, numbers)
+        return conclude(folder, numbers | ({"traits": list(edits)} if latent else {}))

@@ -10,7 +10,7 @@ import numpy as np
 from amble.creatures.spaces import Array
 from amble.encodings.learned.bottleneck import Bottleneck
 from amble.encodings.learned.files import Map
-from amble.envs.evaluation import Status
+from amble.envs.trials import Status
 from amble.runs.defaults import resolve
 from amble.runs.examples import fittest
 from amble.runs.folder import STORE, map_at, map_name

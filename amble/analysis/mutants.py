@@ -41,7 +41,7 @@ class Offspring(Settings):
     fitness: float = 0.0
     mutants: list[Change] = Field(default_factory=list)
     walks: list[list[Change]] = Field(default_factory=list)  # Each begins at the parent.
-    shown: list[Any] = Field(default_factory=list)  # The first mutants' arrays.
+    shown: list[Any] = Field(default_factory=list)  # The first mutants, as JSON values.
 
     def outcome(self, change: Change) -> str:
         loss, whole = self.fitness - change.fitness, abs(self.fitness)
@@ -75,7 +75,7 @@ def breed(run: Run, sampling: Sampling, workers: int, trust: bool = False) -> Of
         fitness=parent.fitness,
         mutants=changes(mutants),
         walks=[walk() for _ in range(sampling.walks)],
-        shown=[space.to_array(each).tolist() for each in mutants[: sampling.shown]],
+        shown=[space.to_plain(each) for each in mutants[: sampling.shown]],
     )
 
 

@@ -1,6 +1,6 @@
 """What an analysis starts from, and what it returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -40,6 +40,8 @@ def genome_under_study(run: Run, trust: bool) -> tuple[Encoding[Any, Any], Any, 
     encoding, parent = run.encoding(run.stages[-1], trust), parent_of(run)
     if parent is None:
         raise InputError(f"the last stage of {run.folder} found no body that could be simulated")
+    if run.experiment.pairing:  # Its mutants will meet the block, so it must too.
+        parent = replace(parent, fitness=scores(run, [parent.phenotype], 1)[0].fitness)
     return encoding, encoding.from_bytes(parent.genome), parent
 
 

@@ -47,11 +47,12 @@ def interpolate(
     seed: Seed = 1,
     video: Annotated[bool, Option(help="Film the path.")] = True,
     out: Out = None,
+    trust: Trust = False,
     workers: Workers = None,
     as_json: AsJson = False,
 ) -> None:
     """Go between two champions, and edit one trait at a time."""
-    options = given(map=saved_map, steps=steps, seed=seed, video=video)
+    options = given(map=saved_map, steps=steps, seed=seed, video=video, trust=trust)
     printing.analysis(amble.interpolate(run, other, out=out, workers=workers, **options), as_json)
 
 

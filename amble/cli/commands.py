@@ -9,7 +9,20 @@ from typer import Argument, Option
 
 import amble
 from amble.cli import analyses, printing
-from amble.cli.options import AsJson, Budget, Folder, Size, Task, Trust, Workers, WorldName, given
+from amble.cli.options import (
+    AsJson,
+    Budget,
+    Engine,
+    Folder,
+    GivenBody,
+    Size,
+    Task,
+    Trust,
+    Workers,
+    WorldName,
+    given,
+)
+from amble.errors import InputError
 from amble.files import unused_path
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -40,6 +53,8 @@ def evolve(
     search: Annotated[str | None, Option(help="[default: the encoding's own]")] = None,
     task: Task = None,
     world: WorldName = None,
+    body: GivenBody = None,
+    engine: Engine = None,
     size: Size = None,
     evaluations: Budget = None,
     seed: Annotated[int | None, Option(help="Same seed, same run.  [default: 1]")] = None,
@@ -59,12 +74,17 @@ def evolve(
     polish: Annotated[
         bool | None, Option(help="Spend the last third in the direct encoding (HybrID).")
     ] = None,
+    pairing: Annotated[
+        str | None, Option(help="In a contest: best, all, random or knockout.  [default: best]")
+    ] = None,
+    species: Annotated[int | None, Option(help="In a contest: 1 or 2.  [default: 2]")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Evolve a walker, audit it and film it."""
+    """Evolve a creature, audit it and film it."""
     settings = given(encoding=encoding, search=search, task=task, world=world, size=size)
     settings |= given(evaluations=evaluations, seed=seed, video=video, polish=polish)
     settings |= given(gather=gather, train_on=train_on or None, map=saved_map, rounds=rounds)
+    settings |= given(body=body, engine=engine, pairing=pairing, species=species)
     printing.outcome(amble.evolve(experiment, out=out, workers=workers, **settings), as_json)
 
 
@@ -89,7 +109,7 @@ def compare(
         str | None,
         Option(
             help="Methods between commas: an encoding, encoding+search, or a .toml file.  "
-            "[default: cppn,direct]"
+            "[default: cppn,direct; or those for the task and body]"
         ),
     ] = None,
     runs: Annotated[
@@ -101,6 +121,8 @@ def compare(
     baseline: Annotated[bool, Option(help="Add random search.")] = True,
     task: Task = None,
     world: WorldName = None,
+    body: GivenBody = None,
+    engine: Engine = None,
     size: Size = None,
     evaluations: Budget = None,
     seed: Annotated[int | None, Option(help="The first seed.  [default: 1]")] = None,
@@ -113,7 +135,9 @@ def compare(
 ) -> None:
     """Run methods on equal budgets; write report.html."""
     settings = given(task=task, world=world, size=size, evaluations=evaluations, seed=seed)
-    settings |= given(runs=runs, vary=vary, baseline=baseline, video=video)
+    settings |= given(
+        runs=runs, vary=vary, baseline=baseline, video=video, body=body, engine=engine
+    )
     printing.outcome(amble.compare(encodings, out=out, workers=workers, **settings), as_json)
 
 
@@ -148,23 +172,41 @@ def train(
 
 @app.command()
 def simulate(
-    files: Annotated[list[Path], Argument(help="Creature files (.json, .npy) or run folders.")],
+    files: Annotated[list[Path], Argument(help="Creature files, run folders or stock bodies.")],
     task: Task = None,
     world: WorldName = None,
+    engine: Engine = None,
+    rival: Annotated[
+        Path | None, Option(help="Whom they meet in the task cube.  [default: a block]")
+    ] = None,
     quick: Annotated[bool, Option("--quick", help="Use the setting that searches use.")] = False,
     workers: Workers = None,
     as_json: AsJson = False,
 ) -> None:
-    """Score creatures, each in its own world unless one is named."""
+    """Score creatures, each in its own task and world unless one is named."""
     from amble.runs.run import creature_at
 
     creatures = [creature_at(path) for path in files]
-    results = amble.evaluate(creatures, task or "walk", world, workers, precise=not quick)
-    for path, result in zip(files, results, strict=True):
+    options = given(precise=not quick, engine=engine, rival=rival and creature_at(rival))
+    results = amble.evaluate(creatures, task, world, workers, **options)
+    for path, creature, result in zip(files, creatures, results, strict=True):
         scores = {key: value for key, value in vars(result).items() if key != "trajectory"}
-        print(
-            json.dumps({"file": str(path), **scores}) if as_json else printing.trial(path, result)
-        )
+        line = printing.trial(path, result, task or getattr(creature, "task", None) or "walk")
+        print(json.dumps({"file": str(path), **scores}) if as_json else line)
+
+
+@app.command()
+def convert(
+    source: Annotated[Path, Argument(help="A creature file, a run folder or a stock body.")],
+    out: Annotated[Path, Argument(help="A new .json; or for a jointed body .xml (MJCF) or .urdf.")],
+) -> None:
+    """Write a creature in another format."""
+    from amble.runs.run import creature_at
+
+    if out.exists() or not out.parent.is_dir():
+        raise InputError(f"cannot write {out}: it must be a new file in a folder that exists")
+    amble.save(creature_at(source), out)
+    print(out)
 
 
 @app.command()
@@ -176,11 +218,17 @@ def render(
     evolution: Annotated[
         bool, Option("--evolution", help="Film successive champions beside the fitness curve.")
     ] = False,
+    genome: Annotated[
+        bool, Option("--genome", help="Draw a sims genome's graph beside its body, as a .png.")
+    ] = False,
+    task: Task = None,
     world: WorldName = None,
+    engine: Engine = None,
     width: Annotated[int | None, Option(help="[default: 1280, or 640 for a gif]")] = None,
     height: Annotated[int | None, Option(help="[default: 9/16 of the width]")] = None,
     slowdown: Annotated[
-        float | None, Option(help="Times slower than life.  [default: two cycles a second]")
+        float | None,
+        Option(help="Times slower than life.  [default: two cycles a second, or life]"),
     ] = None,
     cycles: Annotated[
         int | None, Option(help="Film this many at the trial's end.  [default: 20; evolution 5]")
@@ -192,11 +240,12 @@ def render(
     name = "race" if sources[1:] else sources[0].resolve().stem or "film"
     name += "-evolution" if evolution else ""
     options = given(world=world, width=width, height=height, slowdown=slowdown, cycles=cycles)
-    out = out or unused_path(Path(f"{name}.mp4"))
+    options |= given(task=task, engine=engine, genome=genome)
+    out = out or unused_path(Path(name + ("-genome.png" if genome else ".mp4")))
     print(amble.film(source, out, evolution=evolution, workers=workers, **options))
 
 
 @app.command("list")
 def list_choices(as_json: AsJson = False) -> None:
-    """Show the encodings, searches, tasks and worlds."""
+    """Show the encodings, searches, tasks, worlds and stock bodies."""
     printing.choices(as_json)

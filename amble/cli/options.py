@@ -5,12 +5,20 @@ from typing import Annotated, Any
 
 from typer import Option
 
-Task = Annotated[str | None, Option(help="What to score.  [default: walk]")]
+Task = Annotated[str | None, Option(help="See `amble list`.  [default: a creature's own, or walk]")]
 WorldName = Annotated[str | None, Option(help="A world's name, or a .toml file.")]
 Size = Annotated[
-    int | None, Option(help="Voxels along a side of the grid, or a length.  [default: 10; 100]")
+    int | None,
+    Option(help="Voxels along a side; the most parts; or a length.  [default: 10; 12; 100]"),
 ]
-Budget = Annotated[int | None, Option(help="Trials in a run.  [default: 3000 for walk]")]
+Budget = Annotated[
+    int | None,
+    Option(help="Trials in a run.  [default: 3000 for voxels, 12000 for jointed creatures]"),
+]
+Engine = Annotated[str | None, Option(help="mujoco or pybullet, for jointed creatures.")]
+GivenBody = Annotated[
+    str | None, Option(help="Evolve only a brain, for this file, run or stock body.")
+]
 Workers = Annotated[int | None, Option(help="Cores to use.  [default: all]")]
 Folder = Annotated[Path | None, Option(help="A new or empty folder.  [default: one under runs/]")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]

@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import median
 from typing import TYPE_CHECKING, Any
 
+from amble.errors import canonical
 from amble.units import length_text, score_text, speed_text
 
 if TYPE_CHECKING:
@@ -15,9 +16,13 @@ if TYPE_CHECKING:
     from amble.runs.run import Run
 
 
-def trial(path: Path, result: "Result") -> str:
+def trial(path: Path, result: "Result", task: str) -> str:
+    from amble.envs.tasks import TASKS
+
     if result.status != "ok":
         return f"{path}: {result.status}"
+    if (chosen := TASKS.get(canonical(task))) is None or not chosen.timed:
+        return f"{path}: ok, fitness {result.fitness:.4g}"
     return f"{path}: ok, {length_text(result.distance_m)} at {speed_text(result.speed_m_s)}"
 
 
@@ -36,16 +41,21 @@ def _run(run: "Run") -> str:
 
     if run.champion is None:
         return f"No body in {run.evaluations} evaluations could be simulated.\nRun: {run.folder}"
-    if not run.experiment.simulated:
-        born = run.champion.generation
-        return f"Champion: fitness {run.score:.4g}, from generation {born}\nRun: {run.folder}"
-    speed = run.champion.audited_speed_m_s
-    stage = f" ({run.stage_of(run.champion.id).name})" if run.stages[1:] else ""
-    return (
-        f"Champion: {speed_text(speed)} audited, "
-        f"{run.experiment.world.edges_per_cycle(speed):.2f} voxels a cycle, "
-        f"from generation {run.champion.generation}{stage}\nRun: {run.folder}"
-    ) + (f"\nVideo: {run.folder / CHAMPION_VIDEO}" if run.experiment.video else "")
+    experiment, about = run.experiment, run.summary["champion"]
+    score = score_text(run.score, experiment.timed)
+    facts = [f"{'fitness ' * (not experiment.timed)}{score}{' audited' * experiment.simulated}"]
+    for key, unit in (("edges_per_cycle", "voxels a cycle"), ("lengths_per_s", "lengths a second")):
+        facts += [f"{about[f'audited_{key}']:.2f} {unit}"] if f"audited_{key}" in about else []
+    stage = f" ({about['stage']})" if experiment.simulated and "stage" in about else ""
+    lines = [f"Champion: {', '.join(facts)}, from generation {about['generation']}{stage}"]
+    if other := about.get("other_engine"):
+        again = about.get("other_engine_speed_m_s", about.get("other_engine_fitness"))
+        lines.append(f"In {other}: {score_text(again, experiment.timed)}")
+    if about.get("step_sensitive"):
+        lines.append(f"Its fitness changes by {about['half_step_change']:.0%} at half the step")
+    lines.append(f"Run: {run.folder}")
+    filmed = experiment.video and experiment.simulated
+    return "\n".join(lines + [f"Video: {run.folder / CHAMPION_VIDEO}"] * filmed)
 
 
 def _comparison(comparison: "Comparison") -> str:
@@ -76,12 +86,13 @@ def analysis(done: "Analysis", as_json: bool) -> None:
 
 
 def choices(as_json: bool) -> None:
+    from amble.creatures.stock import STOCK
     from amble.encodings import ENCODINGS
     from amble.envs.problems import PROBLEMS
     from amble.envs.tasks import TASKS
     from amble.runs.defaults import RECIPES
     from amble.search import SEARCHES, searches_for
-    from amble.worlds import WORLDS
+    from amble.worlds import JOINTED_WORLDS, WORLDS
 
     listing: dict[str, dict[str, Any]] = {
         "encodings": {
@@ -97,6 +108,11 @@ def choices(as_json: bool) -> None:
             f"{world.cycles} cycles scored after {world.unscored_cycles} unscored."
             for name, world in WORLDS.items()
         },
+        "jointed worlds": {
+            name: f"{world.cycles} s scored after {world.warmup_cycles} s unscored."
+            for name, world in JOINTED_WORLDS.items()
+        },
+        "bodies": {name: make.__doc__ for name, make in STOCK.items()},
     }
     if as_json:
         print(json.dumps(listing))

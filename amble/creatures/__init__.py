@@ -1,1 +1,1 @@
-"""What a creature is: voxel bodies and their files."""
+"""What a creature is: voxel and jointed bodies, brains, and their files."""

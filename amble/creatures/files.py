@@ -1,6 +1,7 @@
-"""Creature files: amble's own JSON, and NumPy arrays. docs/runs.md gives the format."""
+"""Creature files: amble's own JSON and NumPy arrays, and exports. docs/runs.md has the formats."""
 
 import json
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from tokenize import TokenError
@@ -9,51 +10,90 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from amble.creatures.voxel import PROPERTY_RANGES, Body, VoxelCreature, as_creature
+from amble.creatures.jointed import JointedCreature
+from amble.creatures.kinds import Body, Creature, as_creature
+from amble.creatures.mjcf import to_mjcf
+from amble.creatures.stock import STOCK
+from amble.creatures.urdf import to_urdf
+from amble.creatures.voxel import PROPERTY_RANGES, VoxelCreature
 from amble.errors import InputError, canonical, concerning, unknown_name
 from amble.files import write_text
 from amble.settings import read_document, tidy_keys
+from amble.worlds import JointedWorld
 
-FORMAT, VERSION = "amble-voxel-creature", 1
+VOXEL_FORMAT, JOINTED_FORMAT = "amble-voxel-creature", "amble-jointed-creature"
 MAX_FILE_BYTES = 64 * 2**20
-_KEYS = ("format", "version", "world", "materials", *PROPERTY_RANGES)
+_VOXEL_KEYS = ("world", "materials", *PROPERTY_RANGES, "brain")
+_JOINTED_KEYS = ("world", "task", "parts", "brain", "unfinished")
+_EXPORTS = {".xml": to_mjcf, ".mjcf": to_mjcf, ".urdf": to_urdf}
 
 
-def to_json(creature: VoxelCreature) -> str:
-    document: dict[str, Any] = {"format": FORMAT, "version": VERSION}
+def to_document(creature: Creature) -> dict[str, Any]:
+    """A file has the lowest version that can hold it."""
+    document: dict[str, Any] = {"format": JOINTED_FORMAT, "version": 1}
     if creature.world is not None:
         document["world"] = creature.world.model_dump()
-    document["materials"] = creature.materials.tolist()
-    document |= {name: values.tolist() for name, values in creature.properties.items()}
-    return json.dumps(document, separators=(",", ":")) + "\n"
+    if isinstance(creature, VoxelCreature):
+        document |= {"format": VOXEL_FORMAT, "version": 2 if creature.brain else 1}
+        document["materials"] = creature.materials.tolist()
+        document |= {name: values.tolist() for name, values in creature.properties.items()}
+    else:
+        document |= {key: value for key in ("task", "unfinished") if (value := vars(creature)[key])}
+        document["parts"] = [part._asdict() for part in creature.parts]
+    return document | ({"brain": creature.brain.document()} if creature.brain else {})
 
 
-def from_json(text: str) -> VoxelCreature:
-    document = json.loads(text, object_pairs_hook=tidy_keys)
-    if not isinstance(document, dict) or "materials" not in document:
-        raise InputError('not a creature: expected a JSON object with "materials"')
-    written_as = canonical(document.pop("format", FORMAT)), document.pop("version", VERSION)
-    if written_as != (FORMAT, VERSION):
+def to_json(creature: Creature) -> str:
+    return json.dumps(to_document(creature), separators=(",", ":")) + "\n"
+
+
+def contents(document: dict[str, Any], name: str, newest: int, keys: tuple[str, ...]) -> Any:
+    """A document without its format and version, once they and its keys are known to be right."""
+    values = dict(document)
+    written_as, version = canonical(values.pop("format", name)), values.pop("version", 1)
+    if written_as != name or version not in range(1, newest + 1):
         raise InputError(
-            f"this amble reads {FORMAT} version {VERSION}, not {written_as[0]!r} "
-            f"version {written_as[1]!r}"
+            f"this amble reads {name} version {newest}, not {written_as!r} version {version!r}"
         )
-    for key in document:
-        if key not in _KEYS:
-            raise InputError(unknown_name("key", key, _KEYS))
-    world = document.pop("world", None)
-    if isinstance(world, str):  # A name only: a shared file must not make us read another.
-        world = {"base": world}
-    return VoxelCreature(**document, world=world)
+    for key in values.keys() - keys:
+        raise InputError(unknown_name("key", key, ("format", "version", *keys)))
+    if isinstance(values.get("world"), str):  # A name: a shared file must not make us read another.
+        values["world"] = {"base": values["world"]}
+    return values
 
 
-def load(path: str | PathLike[str]) -> VoxelCreature:
-    """Read a creature from a `.json` file, such as a run's champion, or a `.npy` array."""
+def from_document(document: object) -> Creature:
+    if isinstance(document, dict) and "parts" in document:
+        return JointedCreature(**contents(document, JOINTED_FORMAT, 1, _JOINTED_KEYS))
+    if isinstance(document, dict) and "materials" in document:
+        return VoxelCreature(**contents(document, VOXEL_FORMAT, 2, _VOXEL_KEYS))
+    raise InputError('not a creature: expected a JSON object with "materials" or "parts"')
+
+
+def _parsed(text: str) -> Any:
+    return json.loads(text, object_pairs_hook=tidy_keys)
+
+
+def from_json(text: str) -> Creature:
+    return from_document(_parsed(text))
+
+
+def read_json(path: Path, build: Callable[[Any], Any]) -> Any:
+    return read_document(path, lambda text: build(_parsed(text)), MAX_FILE_BYTES)
+
+
+def read_creature(
+    path: str | PathLike[str], build: Callable[[Any], Creature] = from_document
+) -> Creature:
+    """`build` makes a creature of what a JSON file holds."""
     path = Path(path)
     if not path.exists():
-        raise InputError(f"{path} does not exist")
+        if canonical(path) in STOCK:
+            return STOCK[canonical(path)]()
+        hint = "" if path.suffix else f", and is no stock body ({', '.join(STOCK)})"
+        raise InputError(f"{path} does not exist{hint}")
     if path.suffix.lower() == ".json":
-        creature: VoxelCreature = read_document(path, from_json, MAX_FILE_BYTES)
+        creature: Creature = read_json(path, build)
         return creature
     if path.suffix.lower() != ".npy":
         raise InputError(f"{path}: creatures are read from .json and .npy files only")
@@ -71,7 +111,14 @@ def read_array(path: Path) -> NDArray[Any]:
 
 
 def save(creature: Body, path: str | PathLike[str]) -> None:
-    """Write a creature, with its properties and its world, as JSON."""
-    if Path(path).suffix.lower() != ".json":
-        raise InputError(f"{path}: a creature is saved as .json")
-    write_text(Path(path), to_json(as_creature(creature)))
+    """Write a whole creature as `.json`, or a jointed body as MJCF (`.xml`, `.mjcf`) or `.urdf`."""
+    path, creature = Path(path), as_creature(creature)
+    suffix = path.suffix.lower()
+    if suffix == ".json":
+        write_text(path, to_json(creature))
+    elif suffix in _EXPORTS and isinstance(creature, JointedCreature):
+        write_text(path, _EXPORTS[suffix](creature, creature.world or JointedWorld()))
+    else:
+        raise InputError(
+            f"{path}: a creature is saved as .json, and a jointed one also as {', '.join(_EXPORTS)}"
+        )

@@ -1,5 +1,6 @@
-"""The kinds of phenotype that a task can ask for: voxel bodies, vectors and strings."""
+"""The kinds of phenotype that a task can ask for; here, those that are arrays."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
@@ -8,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from amble.creatures.files import from_json, to_json
-from amble.creatures.voxel import MAX_SIDE, Material, VoxelCreature, as_creature, central_piece
+from amble.creatures.kinds import as_voxel
+from amble.creatures.voxel import MAX_SIDE, Material, VoxelCreature, central_piece
 from amble.errors import InputError
 
 Phenotype = TypeVar("Phenotype")
@@ -24,8 +26,6 @@ class Space(ABC, Generic[Phenotype]):
     axes: ClassVar[int] = 1
     largest: ClassVar[int] = MAX_LENGTH
     distance_unit: ClassVar[str]
-    symbols = 0  # How many values a cell of the array can take; 0 for real numbers.
-    scale = 1.0  # The size of those numbers.
 
     def __init__(self, size: int) -> None:
         if not 2 <= size <= self.largest:
@@ -37,11 +37,11 @@ class Space(ABC, Generic[Phenotype]):
         """The phenotype that a user's value stands for."""
 
     @abstractmethod
-    def to_array(self, phenotype: Phenotype) -> Array:
-        """An array of this space's shape, which is how learned maps see a phenotype."""
+    def to_plain(self, phenotype: Phenotype) -> Any:
+        """As JSON values: enough to show it again."""
 
     @abstractmethod
-    def from_array(self, array: Array) -> Phenotype: ...
+    def from_plain(self, plain: Any) -> Phenotype: ...
 
     @abstractmethod
     def to_bytes(self, phenotype: Phenotype) -> bytes: ...
@@ -57,6 +57,34 @@ class Space(ABC, Generic[Phenotype]):
         """Larger for a phenotype that takes longer to score."""
         return 0
 
+    @abstractmethod
+    def distance(self, first: Phenotype, second: Phenotype) -> float:
+        """Zero only between phenotypes that score alike."""
+
+
+def feature_distance(first: Mapping[Any, float], second: Mapping[Any, float]) -> float:
+    """Euclidean, with zero for a feature that one lacks."""
+    return math.hypot(*(first.get(key, 0) - second.get(key, 0) for key in {**first, **second}))
+
+
+class ArraySpace(Space[Phenotype]):
+    """Phenotypes that are an array of one shape, which is how learned maps see them."""
+
+    symbols = 0  # How many values a cell of the array can take; 0 for real numbers.
+    scale = 1.0  # The size of those numbers.
+
+    @abstractmethod
+    def to_array(self, phenotype: Phenotype) -> Array: ...
+
+    @abstractmethod
+    def from_array(self, array: Array) -> Phenotype: ...
+
+    def to_plain(self, phenotype: Phenotype) -> Any:
+        return self.to_array(phenotype).tolist()
+
+    def from_plain(self, plain: Any) -> Phenotype:
+        return self.from_array(np.array(plain))
+
     def distance(self, first: Phenotype, second: Phenotype) -> float:
         return float(np.count_nonzero(self.to_array(first) != self.to_array(second)))
 
@@ -66,12 +94,12 @@ class Space(ABC, Generic[Phenotype]):
         return self.from_array(np.where(turn < share, self.to_array(second), self.to_array(first)))
 
 
-class BodySpace(Space[VoxelCreature]):
+class BodySpace(ArraySpace[VoxelCreature]):
     plural, axes, largest, distance_unit = "voxel bodies", 3, MAX_SIDE, "cells changed"
     symbols = len(Material)
 
     def checked(self, given: Any) -> VoxelCreature:
-        creature = as_creature(given)
+        creature = as_voxel(given)
         self.to_array(creature)  # Which refuses one that is too large.
         return creature
 
@@ -80,7 +108,7 @@ class BodySpace(Space[VoxelCreature]):
         body = phenotype.materials
         if body.shape == self.shape:
             return body
-        extent = _extent(body)
+        extent = phenotype.extent
         if extent.max() > self.size:
             raise InputError(
                 f"a body of {'x'.join(map(str, extent))} voxels does not fit size {self.size}"
@@ -97,13 +125,13 @@ class BodySpace(Space[VoxelCreature]):
         return to_json(phenotype).encode()
 
     def from_bytes(self, stored: bytes) -> VoxelCreature:
-        return from_json(stored.decode())
+        return as_voxel(from_json(stored.decode()))
 
     def traits(self, phenotype: VoxelCreature) -> dict[str, float]:
         voxels = self.work(phenotype)
         return {
             "voxels": voxels,
-            "height": float(_extent(phenotype.materials)[2]),
+            "height": float(phenotype.extent[2]),
             "muscle": int(phenotype.muscles.sum()) / max(voxels, 1),
             "hard": int((phenotype.materials == Material.HARD).sum()) / max(voxels, 1),
         }
@@ -112,25 +140,16 @@ class BodySpace(Space[VoxelCreature]):
         return int(np.count_nonzero(phenotype.materials))
 
     def distance(self, first: VoxelCreature, second: VoxelCreature) -> float:
-        """A cell whose phase or other property differs has changed too."""
+        """A cell whose phase or other property differs has changed too. Brains add their own."""
         changed = self.to_array(first) != self.to_array(second)
         if first.materials.shape == second.materials.shape == self.shape:
             for name in first.properties.keys() | second.properties.keys():
                 changed |= first.properties.get(name) != second.properties.get(name)
-        return float(np.count_nonzero(changed))
+        brains = (each.brain.features() if each.brain else {} for each in (first, second))
+        return float(np.count_nonzero(changed)) + feature_distance(*brains)
 
 
-def _extent(materials: Array) -> Array:
-    cells = np.argwhere(materials)
-    return np.asarray(np.ptp(cells, axis=0) + 1 if len(cells) else (0, 0, 0))
-
-
-def body_length(creature: VoxelCreature) -> int:
-    """The longest side of the box around the body at rest, in voxels."""
-    return int(_extent(creature.materials).max())
-
-
-class VectorSpace(Space[Vector]):
+class VectorSpace(ArraySpace[Vector]):
     """`draw` makes a starting vector of a given length."""
 
     plural, distance_unit = "vectors", "Euclidean distance"
@@ -177,7 +196,7 @@ class VectorSpace(Space[Vector]):
         return self.from_array(first + share * (second - first))
 
 
-class StringSpace(Space[str]):
+class StringSpace(ArraySpace[str]):
     """`weights` holds each ASCII character that may appear, and its odds of being drawn."""
 
     plural, distance_unit = "strings", "characters changed"

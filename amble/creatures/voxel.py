@@ -1,13 +1,15 @@
 """A voxel creature: an array of materials, and optional per-voxel properties."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 
+from amble.creatures.brains import Brain
 from amble.errors import InputError
 from amble.worlds import MAX_AMPLITUDE, World, WorldLike, get_world
 
@@ -44,12 +46,14 @@ class VoxelCreature:
     Each property is a number or an array of the body's shape; left out, it follows from the
     materials and the world. `stiffness` is in Pa, `density` in kg/m^3, `phase` in cycles (added
     to a counter-phase muscle's half cycle), and `amplitude` is the share of its edge by which a
-    muscle swells. `world` is where the creature is simulated when no other is named.
+    muscle swells. `world` is where the creature is simulated when no other is named. With no
+    `brain`, each muscle follows its sine wave.
     """
 
     materials: NDArray[np.int8]
     properties: dict[str, NDArray[np.float64]]
     world: World | None
+    brain: Brain | None
 
     def __init__(
         self,
@@ -60,6 +64,7 @@ class VoxelCreature:
         phase: ArrayLike | None = None,
         amplitude: ArrayLike | None = None,
         world: WorldLike | None = None,
+        brain: Brain | Mapping[str, Any] | None = None,
     ) -> None:
         body = _checked_materials(materials)
         given = zip(PROPERTY_RANGES, (stiffness, density, phase, amplitude), strict=True)
@@ -68,6 +73,7 @@ class VoxelCreature:
         }
         own_world = None if world is None else get_world(world)
         vars(self).update(materials=body, properties=properties, world=own_world)
+        vars(self).update(brain=None if brain is None else self._fitted(Brain.of(brain)))
 
     @property
     def filled(self) -> NDArray[np.bool_]:
@@ -77,8 +83,42 @@ class VoxelCreature:
     def muscles(self) -> NDArray[np.bool_]:
         return self.materials >= Material.MUSCLE
 
+    @property
+    def extent(self) -> NDArray[np.int64]:
+        """Voxels along each side of the box around the body."""
+        cells = np.argwhere(self.materials)
+        return np.asarray(np.ptp(cells, axis=0) + 1 if len(cells) else (0, 0, 0))
+
+    @property
+    def fault(self) -> str | None:
+        """Why it cannot be put to a task."""
+        if (pieces := self.pieces()) != 1:
+            return "disconnected" if pieces else "empty"
+        return None if self.muscles.any() else "no_muscle"
+
     def in_world(self, world: World) -> "VoxelCreature":
-        return VoxelCreature(self.materials, world=world, **self.properties)
+        return VoxelCreature(self.materials, world=world, brain=self.brain, **self.properties)
+
+    def with_brain(self, brain: Brain | None) -> "VoxelCreature":
+        return VoxelCreature(self.materials, world=self.world, brain=brain, **self.properties)
+
+    def region_of(self, regions: int) -> NDArray[np.int64]:
+        """Each voxel's region, in C order, when the body's box is cut in `regions` along a side."""
+        cells = np.argwhere(self.materials)
+        cells -= cells.min(axis=0, initial=MAX_SIDE)
+        cut = (2 * cells + 1) * regions // (2 * cells.max(axis=0, initial=0) + 2)
+        return np.asarray(cut @ (regions**2, regions, 1))
+
+    def _fitted(self, brain: Brain) -> Brain:
+        held = set(self.region_of(brain.regions).tolist())
+        for sense, site, channel in brain.sensors:
+            felt = sense in ("contact", "height") and site in held and channel == 0
+            if not (felt or (sense == "clock" and channel < 2)):
+                raise InputError(f"this body has no {sense} sensor {channel} in region {site}")
+        for site, channel, _ in brain.effectors:
+            if site not in held or channel:
+                raise InputError(f"this body has no muscle {channel} in region {site}")
+        return brain
 
     def resolved(self, world: World) -> dict[str, NDArray[np.float64]]:
         """All four properties for every cell, with the world's values where none was given."""
@@ -94,13 +134,6 @@ class VoxelCreature:
     def pieces(self) -> int:
         """How many parts the body has, counting voxels that share a face as joined."""
         return int(ndimage.label(self.filled)[1])
-
-
-Body: TypeAlias = VoxelCreature | ArrayLike
-
-
-def as_creature(body: Body) -> VoxelCreature:
-    return body if isinstance(body, VoxelCreature) else VoxelCreature(body)
 
 
 def central_piece(materials: NDArray[np.int8]) -> NDArray[np.int8]:

@@ -3,20 +3,30 @@
 from typing import Any
 
 from amble import plugins
+from amble.creatures.creature_spaces import BrainSpace
 from amble.creatures.spaces import Space
 from amble.encodings.base import Encoding
+from amble.encodings.brains.ctrnn import Ctrnn
+from amble.encodings.brains.fixed import DirectBrain
+from amble.encodings.brains.hyperneat import HyperNeatBody, HyperNeatBrain
+from amble.encodings.brains.neat import NeatBrain
 from amble.encodings.cppn import Cppn
 from amble.encodings.direct import DirectBody, DirectString, DirectVector
 from amble.encodings.learned.bottleneck import BodyBottleneck, StringBottleneck, VectorBottleneck
 from amble.encodings.learned.denoiser import BodyDenoiser, StringDenoiser, VectorDenoiser
+from amble.encodings.sims.encoding import Sims
 from amble.errors import InputError, look_up
 
 # A name has a class for each kind of phenotype that it can make.
 ENCODINGS: dict[str, tuple[type[Encoding[Any, Any]], ...]] = {
     "cppn": (Cppn,),
-    "direct": (DirectBody, DirectVector, DirectString),
+    "direct": (DirectBody, DirectVector, DirectString, DirectBrain),
     "bottleneck": (BodyBottleneck, VectorBottleneck, StringBottleneck),
     "denoiser": (BodyDenoiser, VectorDenoiser, StringDenoiser),
+    "sims": (Sims,),
+    "neat": (NeatBrain,),
+    "hyperneat": (HyperNeatBody, HyperNeatBrain),
+    "ctrnn": (Ctrnn,),
 }
 
 
@@ -25,16 +35,19 @@ def encodings_for(space: Space[Any]) -> dict[str, type[Encoding[Any, Any]]]:
     return {name: kind for name, kind in every if isinstance(space, kind.space_type)}
 
 
-def find_encoding(name: str, space: Space[Any], may_import: bool) -> type[Encoding[Any, Any]]:
-    kinds: tuple[type[Encoding[Any, Any]], ...]
+def classes_named(name: str, may_import: bool) -> tuple[type[Encoding[Any, Any]], ...]:
     if plugins.is_plugin(name):
-        kinds = (plugins.find(name, Encoding, may_import),)  # type: ignore[type-abstract]
-    else:
-        kinds = look_up("encoding", name, ENCODINGS)
+        return (plugins.find(name, Encoding, may_import),)  # type: ignore[type-abstract]
+    return look_up("encoding", name, ENCODINGS)
+
+
+def find_encoding(name: str, space: Space[Any], may_import: bool) -> type[Encoding[Any, Any]]:
+    kinds = classes_named(name, may_import)
     for kind in kinds:
         if isinstance(space, kind.space_type):
             return kind
+    hint = "; given a body, it makes brains" * any(kind.space_type is BrainSpace for kind in kinds)
     raise InputError(
-        f"encoding {name!r} cannot make the {space.plural} that this task scores; "
+        f"encoding {name!r} cannot make the {space.plural} that this task scores{hint}; "
         f"these can: {', '.join(encodings_for(space))}"
     )

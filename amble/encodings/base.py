@@ -2,11 +2,12 @@
 
 import io
 from abc import ABC, abstractmethod
+from collections.abc import Hashable
 from typing import Any, ClassVar, Generic, TypeVar, cast
 
 import numpy as np
 
-from amble.creatures.spaces import Array, BodySpace, Space
+from amble.creatures.spaces import Array, ArraySpace, BodySpace, Space
 from amble.errors import InputError
 from amble.settings import Settings
 
@@ -24,6 +25,7 @@ class Encoding(ABC, Generic[Genome, Options]):
     options_type: ClassVar[type[Settings]] = Settings
     default_search: ClassVar[str] = "ga"
     space_type: ClassVar[type[Space[Any]]] = BodySpace
+    makes_brains: ClassVar[bool] = False  # Whether its voxel bodies come with them.
 
     def __init__(self, space: Space[Any], options: Options) -> None:
         self.space, self.shape, self.options = space, space.shape, options
@@ -41,6 +43,10 @@ class Encoding(ABC, Generic[Genome, Options]):
     def crossover(self, fitter: Genome, other: Genome, rng: np.random.Generator) -> Genome:
         """Unless overridden, a child has one parent's genes only."""
         return fitter
+
+    def graft(self, fitter: Genome, other: Genome, rng: np.random.Generator) -> Genome:
+        """The `sims` search's second way to mate."""
+        return self.crossover(fitter, other, rng)
 
     def to_bytes(self, genome: Genome) -> bytes:
         """The stored form. It must bring the genome back exactly, and must not be a pickle."""
@@ -61,6 +67,10 @@ class Encoding(ABC, Generic[Genome, Options]):
         real = isinstance(genome, np.ndarray) and genome.dtype.kind == "f"
         return np.ravel(genome) if real else None  # type: ignore[call-overload]
 
+    def gene_names(self, genome: Genome) -> list[Hashable]:
+        """One for each of `to_numbers`, the same wherever two genomes have the same gene."""
+        return list(range(np.size(self.to_numbers(genome))))  # type: ignore[arg-type]
+
     def with_numbers(self, genome: Genome, numbers: Array) -> Genome:
         """A copy of `genome` with those genes changed."""
         like = np.asarray(genome)
@@ -72,6 +82,8 @@ class Encoding(ABC, Generic[Genome, Options]):
 
 class Invertible(Encoding[Genome, Options]):
     """An encoding that can take over phenotypes that another has found."""
+
+    space: ArraySpace[Any]
 
     @abstractmethod
     def encode(self, phenotype: Any) -> Genome:

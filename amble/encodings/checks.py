@@ -38,6 +38,7 @@ def _operators(encoding: Encoding[Any, Any], seed: int) -> dict[str, Callable[[A
         "random": lambda first, second: encoding.random(_rng(seed)),
         "mutate": lambda first, second: encoding.mutate(first, _rng(seed)),
         "crossover": lambda first, second: encoding.crossover(first, second, _rng(seed)),
+        "graft": lambda first, second: encoding.graft(first, second, _rng(seed)),
     }
 
 

@@ -3,11 +3,11 @@
 import json
 import random
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from graphlib import TopologicalSorter
 from types import SimpleNamespace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from neat.genes import DefaultConnectionGene, DefaultNodeGene
@@ -27,7 +27,7 @@ FUNCTIONS: dict[str, Callable[[Any], Any]] = {
     "linear": lambda x: np.clip(x, -3, 3) / 3,
 }
 MAX_WEIGHT = 3.0
-MAX_LINKS = 150  # Growth stops here, so that a long run's time and memory stay flat.
+MAX_NEW_LINKS = 125  # Growth stops there, so that a long run's time and memory stay flat.
 _NODE_KEYS = 2**30
 _global_random = threading.Lock()
 
@@ -78,11 +78,11 @@ class Network(DefaultGenome):
         super().configure_crossover(genome1, genome2, SimpleNamespace(feed_forward=False))
 
     def mutate_add_node(self, config: Any) -> None:
-        if len(self.connections) + 2 <= MAX_LINKS and len(self.nodes) < MAX_LINKS:
+        if len(self.connections) + 2 <= config.most_links and len(self.nodes) < config.most_links:
             super().mutate_add_node(config)
 
     def mutate_add_connection(self, config: Any) -> None:
-        if len(self.connections) < MAX_LINKS:
+        if len(self.connections) < config.most_links:
             super().mutate_add_connection(config)
 
     def outputs(self, inputs: NDArray[np.float64], count: int) -> NDArray[np.float64]:
@@ -115,14 +115,17 @@ def _number(name: str, mean: float, spread: float = 0, rate: float = 0, step: fl
     return {f"{name}_{key}": value for key, value in settings.items()}
 
 
-def _genome_config(inputs: int, outputs: int, options: NetworkOptions) -> Any:
+def _genome_config(
+    inputs: int, outputs: int, links: int, functions: Sequence[str], options: NetworkOptions
+) -> Any:
+    share = links / (inputs * outputs)
     config = Network.parse_config(
         {
             "num_inputs": inputs,
             "num_outputs": outputs,
             "num_hidden": 0,
             "feed_forward": "true",
-            "initial_connection": "full_direct",
+            "initial_connection": "full_direct" if share == 1 else f"partial_direct {share}",
             "single_structural_mutation": "false",
             "compatibility_disjoint_coefficient": 2.0,
             "compatibility_weight_coefficient": 1.0,
@@ -131,7 +134,7 @@ def _genome_config(inputs: int, outputs: int, options: NetworkOptions) -> Any:
             "conn_add_prob": options.add_link_rate,
             "conn_delete_prob": options.remove_link_rate,
             "activation_default": "random",
-            "activation_options": " ".join(FUNCTIONS),
+            "activation_options": " ".join(functions),
             "activation_mutate_rate": options.function_rate,
             "aggregation_default": "sum",
             "aggregation_options": "sum",
@@ -143,24 +146,30 @@ def _genome_config(inputs: int, outputs: int, options: NetworkOptions) -> Any:
             **_number("response", 1),
         }
     )
-    config.innovation_tracker = Innovations()
+    config.innovation_tracker, config.most_links = Innovations(), links + MAX_NEW_LINKS
     config.get_new_node_key = lambda nodes: next(
         key for key in iter(lambda: random.randrange(outputs, _NODE_KEYS), None) if key not in nodes
     )
     return config
 
 
-class NetworkEncoding(Encoding[Network, NetworkOptions]):
+Options = TypeVar("Options", bound=NetworkOptions)
+
+
+class NetworkEncoding(Encoding[Network, Options]):
     """An encoding whose genome is a network, which is what NEAT can search."""
 
     options_type = NetworkOptions
     default_search = "neat"
-    inputs: ClassVar[int]
-    outputs: ClassVar[int]
+    functions: ClassVar[Sequence[str]] = tuple(FUNCTIONS)
+    inputs: int
+    outputs: int
+    first_links: int | None = None  # Left out, every input starts linked to every output.
 
-    def __init__(self, space: Space[Any], options: NetworkOptions) -> None:
+    def __init__(self, space: Space[Any], options: Options) -> None:
         super().__init__(space, options)
-        self.genome_config = _genome_config(self.inputs, self.outputs, options)
+        shape = self.inputs, self.outputs, self.first_links or self.inputs * self.outputs
+        self.genome_config = _genome_config(*shape, self.functions, options)
 
     def random(self, rng: np.random.Generator) -> Network:
         genome = Network(0)
@@ -187,6 +196,9 @@ class NetworkEncoding(Encoding[Network, NetworkOptions]):
     def to_numbers(self, genome: Network) -> Array:
         """The weights; the topology stays as it is."""
         return np.array([link.weight for link in genome.connections.values()])
+
+    def gene_names(self, genome: Network) -> list[Hashable]:
+        return list(genome.connections)
 
     def with_numbers(self, genome: Network, numbers: Array) -> Network:
         child, weights = genome.copy(), numbers.clip(-MAX_WEIGHT, MAX_WEIGHT).tolist()

@@ -1,9 +1,23 @@
 """What a simulation leaves behind, for tasks to score and the renderer to draw."""
 
+import math
 from dataclasses import dataclass, fields
 
 import numpy as np
 from numpy.typing import NDArray
+
+from amble.errors import InputError
+
+MAX_RECORD_BYTES = 4 * 2**30
+
+
+def check_record_size(shape: tuple[int, int, int]) -> None:
+    """For float32 numbers by frame, piece of the body and field."""
+    if 4 * math.prod(shape) > MAX_RECORD_BYTES:
+        raise InputError(
+            f"recording {shape[0]:,} frames of {shape[1]:,} voxels or parts would pass the limit "
+            f"of {MAX_RECORD_BYTES // 2**30} GiB: use fewer cycles"
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -11,7 +25,8 @@ class Trajectory:
     """A body's motion in evenly spaced frames. Slicing selects frames. The floor is z = 0.
 
     The per-voxel arrays are None unless recorded. They list the voxels in the order of
-    `np.argwhere(creature.materials)`.
+    `np.argwhere(creature.materials)`. A jointed creature's parts stand in for voxels, and in a
+    contest its rival's and the cube follow them.
     """
 
     time_s: NDArray[np.float64]  # (frames,)
@@ -20,6 +35,9 @@ class Trajectory:
     orientations: NDArray[np.float32] | None = None  # (frames, voxels, 4): w, x, y, z.
     edges_m: NDArray[np.float32] | None = None  # (frames, voxels): the actuated edge.
     floor_contacts: NDArray[np.bool_] | None = None  # (frames, voxels)
+    clearance_m: NDArray[np.float64] | None = None  # (frames,): a jointed body's lowest point.
+    light_m: NDArray[np.float64] | None = None  # (frames, 3)
+    gaps_m: NDArray[np.float64] | None = None  # (frames, 2): from the cube to each contestant.
 
     def __len__(self) -> int:
         return len(self.time_s)
@@ -29,10 +47,14 @@ class Trajectory:
         return Trajectory(**{name: a[frames] for name, a in arrays.items() if a is not None})
 
     def followed_by(self, later: "Trajectory") -> "Trajectory":
-        """The centre's whole path, where `later` starts at this trajectory's last frame."""
+        """All that both recorded, where `later` starts at this trajectory's last frame."""
+        pairs = {name: (early, vars(later)[name]) for name, early in vars(self).items()}
         return Trajectory(
-            np.concatenate([self.time_s[:-1], later.time_s]),
-            np.concatenate([self.centre_m[:-1], later.centre_m]),
+            **{
+                name: np.concatenate([early[:-1], late])
+                for name, (early, late) in pairs.items()
+                if early is not None and late is not None
+            }
         )
 
     @property

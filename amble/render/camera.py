@@ -1,4 +1,4 @@
-"""A camera that follows a creature. Lengths are in voxel edges."""
+"""A camera that follows a creature. Lengths are in edges: a voxel's, or the world's `edge_m`."""
 
 import math
 from typing import NamedTuple

@@ -1,5 +1,7 @@
 """The chequered floor, fading into haze."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,12 +10,20 @@ from amble.render.camera import Camera
 from amble.render.shadows import Stain, darken_line
 
 TILE_EDGES = 5
-HAZE = (240, 243, 248)
-_TILE = (214.0, 220.0, 229.0)
+HAZE = (240.0, 243.0, 248.0)
 _CONTRAST = np.float32(0.065)
 _SHADOW_TINT = (1.0, 0.96, 0.86)  # Shadows keep some blue from the sky.
 _HALF, _ONE = np.float32(0.5), np.float32(1)
 _Channel = tuple[np.float32, np.float32, np.float32]
+
+
+class Palette(NamedTuple):
+    haze: tuple[float, float, float]
+    tile: tuple[float, float, float]
+
+
+LAND = Palette(HAZE, (214.0, 220.0, 229.0))
+WATER = Palette((168.0, 216.0, 236.0), (112.0, 178.0, 210.0))
 
 
 @inline
@@ -25,10 +35,10 @@ def _stripes(place: np.float32, blur: np.float32) -> np.float32:
 
 
 @inline
-def _channel(channel: int, clear: float) -> _Channel:
+def _channel(palette: Palette, channel: int, clear: float) -> _Channel:
     """What haze adds to a colour, what a tile adds, and how much of that a shadow takes."""
-    haze = np.float32(HAZE[channel] * (1 - clear) + 0.5)
-    return haze, np.float32(_TILE[channel] * clear), np.float32(_SHADOW_TINT[channel])
+    haze = np.float32(palette.haze[channel] * (1 - clear) + 0.5)
+    return haze, np.float32(palette.tile[channel] * clear), np.float32(_SHADOW_TINT[channel])
 
 
 @inline
@@ -38,7 +48,7 @@ def _level(channel: _Channel, tone: np.float32, dark: np.float32) -> np.int32:
 
 
 @kernel
-def draw_floor(image: NDArray[np.uint8], camera: Camera, stain: Stain) -> None:
+def draw_floor(image: NDArray[np.uint8], camera: Camera, stain: Stain, palette: Palette) -> None:
     """The camera does not roll, so each row of pixels is a straight line on the floor."""
     height, width, _ = image.shape
     (right, down, forward), eye = camera.axes, camera.eye
@@ -66,7 +76,11 @@ def draw_floor(image: NDArray[np.uint8], camera: Camera, stain: Stain) -> None:
         darken_line(dark, stain, x, y, step_x, step_y)
         clear = np.exp(-((max(depth / camera.distance - 0.9, 0) / 1.7) ** 1.5))
         line = image[row].reshape(-1)
-        red, green, blue = _channel(0, clear), _channel(1, clear), _channel(2, clear)
+        red, green, blue = (
+            _channel(palette, 0, clear),
+            _channel(palette, 1, clear),
+            _channel(palette, 2, clear),
+        )
         for column in range(width):
             line[3 * column] = _level(red, tone[column], dark[column])
             line[3 * column + 1] = _level(green, tone[column], dark[column])

@@ -9,7 +9,7 @@ import numpy as np
 from amble.render.camera import Floats, from_afar
 from amble.render.captions import Lettering, Line
 from amble.render.floor import HAZE
-from amble.render.scene import Frame, Scene, draw
+from amble.render.scene import Frame, Scene
 
 _GAP = 2  # Pixels around each lane.
 _RULE = np.array([120, 130, 150])
@@ -17,7 +17,7 @@ _RULE = np.array([120, 130, 150])
 
 class Runner(NamedTuple):
     scene: Scene
-    travel: Floats  # Voxel edges covered by each recorded frame.
+    travel: Floats  # Edges covered by each recorded frame.
 
 
 class Entry(NamedTuple):
@@ -67,7 +67,7 @@ class Track:
         target = scene.target(time_s) + ahead * np.array([math.cos(heading), math.sin(heading), 0])
         target[2] = scene.mean_height + 0.04 * height / self._scale
         camera = from_afar(target, self._scale, heading - math.pi / 2, width)
-        picture = draw(scene.skin, scene.vertices(time_s), camera, width, height)
+        picture = scene.seen_by(camera, time_s, width, height)
         picture[-max(height // 30, 2) :, round(self._start) : round(place) + 1] = _RULE
         return picture
 

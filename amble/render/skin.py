@@ -1,5 +1,6 @@
-"""The surface of a voxel body as quads, whose corners follow the voxels."""
+"""A surface of quads; and a voxel body's, whose corners follow the voxels."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from itertools import product
 
@@ -22,27 +23,41 @@ _CREVICE_SHADE = 0.17  # Light lost at a corner for each voxel that overhangs it
 
 
 @dataclass(frozen=True)
-class Skin:
+class Skin(ABC):
     quads: Integers  # (quads, 4) vertices, anticlockwise from outside.
     colours: Floats  # (quads, 3)
     openness: Floats  # (quads, 4): how much of the sky each corner sees.
+
+    @abstractmethod
+    def outline(self, trajectory: Trajectory, edge_m: float) -> Floats:
+        """(frames, points, 3) in edges: the box around these points is the box around the body."""
+
+    @abstractmethod
+    def vertices(self, trajectory: Trajectory, frame: float, edge_m: float) -> Floats:
+        """(vertices, 3) in edges, at a frame that may lie between two recorded ones."""
+
+
+def between(frames: NDArray[np.floating] | None, frame: float) -> Floats:
+    assert frames is not None, "only a recorded trajectory can be drawn"
+    before = min(int(frame), len(frames) - 1)
+    first, second = frames[[before, min(before + 1, len(frames) - 1)]].astype(np.float64, order="C")
+    return np.asarray(first + (frame - before) * (second - first))
+
+
+@dataclass(frozen=True)
+class VoxelSkin(Skin):
     vertex_of: Integers  # (voxels, 8): the vertex at each corner, or -1 inside the body.
 
+    def outline(self, trajectory: Trajectory, edge_m: float) -> Floats:
+        centres = np.asarray(trajectory.positions_m)
+        return np.stack([centres.min(axis=1) / edge_m - 0.5, centres.max(axis=1) / edge_m + 0.5], 1)
+
     def vertices(self, trajectory: Trajectory, frame: float, edge_m: float) -> Floats:
-        """(vertices, 3) in voxel edges, at a frame that may lie between two recorded ones."""
-        before = min(int(frame), len(trajectory) - 1)
-        pair, share = [before, min(before + 1, len(trajectory) - 1)], frame - before
-
-        def between(frames: NDArray[np.float32] | None) -> Floats:
-            assert frames is not None, "only a recorded trajectory can be drawn"
-            first, second = frames[pair].astype(np.float64, order="C")
-            return np.asarray(first + share * (second - first))
-
         return _place_vertices(
             self.vertex_of,
-            between(trajectory.positions_m) / edge_m,
-            between(trajectory.orientations),
-            between(trajectory.edges_m) / edge_m,
+            between(trajectory.positions_m, frame) / edge_m,
+            between(trajectory.orientations, frame),
+            between(trajectory.edges_m, frame) / edge_m,
         )
 
 
@@ -84,7 +99,7 @@ def _joined_corners(cells: Integers, voxel_at: Integers) -> Integers:
     return np.asarray(connected_components(graph, directed=False)[1]).reshape(-1, 8)
 
 
-def skin_of(materials: NDArray[np.int8]) -> Skin:
+def skin_of(materials: NDArray[np.int8]) -> VoxelSkin:
     padded = np.pad(materials, 1)
     cells = np.argwhere(padded)
     voxel_at = np.full(padded.shape, -1)
@@ -110,7 +125,7 @@ def skin_of(materials: NDArray[np.int8]) -> Skin:
     vertex_for_label = np.full(labels.max() + 1, -1)
     vertex_for_label[used] = np.arange(len(used))
     palette = np.array([COLOURS.get(material, (0, 0, 0)) for material in Material])
-    return Skin(
+    return VoxelSkin(
         numbered.reshape(-1, 4).astype(np.int64),
         palette[padded[tuple(cells[np.concatenate(owners)].T)]],
         1 - _CREVICE_SHADE * np.concatenate(overhangs),

@@ -21,14 +21,16 @@ BEST, MEDIAN, AUDITED = "#1f4fb8", "#9db4dd", "#e0452f"
 
 
 def best_so_far(run: Run) -> NDArray[np.float64]:
-    """For each generation: the search's best speed in m/s, or fitness if there is no physics."""
-    simulated = run.experiment.simulated
-    return np.array([r.best_speed_m_s if simulated else r.best_fitness for r in run.history], float)
+    """For each generation: the search's best speed in m/s, or fitness if the task is not timed."""
+    timed = run.experiment.timed
+    return np.array([r.best_speed_m_s if timed else r.best_fitness for r in run.history], float)
 
 
 def plotted(experiment: Experiment) -> tuple[float, str]:
     """What a chart multiplies a score by, and the label of that axis."""
-    return (1000, "speed (mm/s)") if experiment.simulated else (1, "fitness")
+    if not experiment.timed:
+        return 1, "fitness"
+    return (1, "speed (m/s)") if experiment.kind else (1000, "speed (mm/s)")
 
 
 def tidy(axes: Axes) -> None:
@@ -41,8 +43,8 @@ def draw_speeds(axes: Axes, run: Run) -> None:
     world, (scale, label) = run.experiment.world, plotted(run.experiment)
     evaluations, best = [row.evaluations for row in run.history], best_so_far(run) * scale
     median = np.array([row.median_fitness for row in run.history], dtype=float) * scale
-    if run.experiment.simulated:
-        median *= world.voxel_size / (world.cycles * world.period)
+    if run.experiment.timed:
+        median *= world.fitness_unit_m / (world.cycles * world.period)
         axes.set_ylim(0, 1.08 * max(np.nan_to_num(best).max(), run.score * scale, 1e-9))
     dots: dict[str, Any] = {
         "marker": "o",
@@ -50,7 +52,8 @@ def draw_speeds(axes: Axes, run: Run) -> None:
         "clip_on": False,
     }
     axes.plot(evaluations, median, color=MEDIAN, label="generation's median", **dots)
-    axes.step(evaluations, best, where="post", color=BEST, lw=2.5, label="best so far", **dots)
+    name = "generation's best" if run.experiment.pairing else "best so far"
+    axes.step(evaluations, best, where="post", color=BEST, lw=2.5, label=name, **dots)
     axes.set(xlabel="evaluations", ylabel=label, xlim=(0, run.evaluations))
     firsts = [next(same) for _, same in groupby(run.stages, lambda stage: stage.name)]
     for stage in firsts if firsts[1:] else []:
@@ -74,8 +77,8 @@ def save_progress(run: Run, path: Path) -> None:
     figure = Figure(figsize=(7, 4), dpi=150, layout="constrained")
     axes = figure.subplots()
     draw_speeds(axes, run)
-    if run.champion is not None and run.experiment.simulated:
-        point = run.champion.id + 1, run.champion.audited_speed_m_s * 1000
+    if run.champion is not None and run.experiment.simulated and not run.experiment.pairing:
+        point = run.champion.id + 1, run.score * plotted(run.experiment)[0]
         axes.plot(*point, "*", color=AUDITED, ms=14, clip_on=False, label="champion, audited")
     settings = run.experiment
     method = f"{short_name(settings.encoding)} by {short_name(settings.search)}"
@@ -89,7 +92,7 @@ class GrowingChart:
     """The same figure as pixels. It is drawn once, and uncovered from the left frame by frame."""
 
     def __init__(self, run: Run, width: int, height: int) -> None:
-        self.width = width
+        self.width, (self._scale, _) = width, plotted(run.experiment)
         dpi = min(height / 5.5, width / 3.5)
         figure = Figure(figsize=((width + 0.5) / dpi, (height + 0.5) / dpi), dpi=dpi)
         canvas = FigureCanvasAgg(figure)
@@ -109,8 +112,8 @@ class GrowingChart:
         self._bare = pixels()
 
     def picture(self, evaluations: float, marked: tuple[int, float]) -> Frame:
-        """The curves as far as `evaluations`, with a dot at (evaluations, speed in m/s)."""
-        points = self._to_pixels.transform([(evaluations, 0), (marked[0], marked[1] * 1000)])
+        """The curves as far as `evaluations`, with a dot at (evaluations, score)."""
+        points = self._to_pixels.transform([(evaluations, 0), (marked[0], marked[1] * self._scale)])
         (edge, _), (x, y) = points
         frame, shown = self._bare.copy(), round(edge + self._radius / 2)
         frame[:, :shown] = self._full[:, :shown]

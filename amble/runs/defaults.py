@@ -5,20 +5,20 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from amble.creatures.spaces import Space
+from amble.creatures.spaces import ArraySpace, Space
 from amble.encodings import ENCODINGS, find_encoding
 from amble.encodings.learned.base import FEWEST_EXAMPLES, Learned
 from amble.encodings.learned.files import read_map
 from amble.envs.problems import PROBLEMS
-from amble.envs.tasks import space_for
+from amble.envs.tasks import TASKS, space_for
 from amble.errors import InputError, canonical, concerning, look_up
 from amble.plugins import is_plugin, name_of
 from amble.runs.experiment import Experiment, Gather, Method, Polish
 from amble.runs.folder import map_at
 from amble.runs.stages import stages_of
+from amble.runs.subjects import JOINTED_DEFAULTS, is_spelt_out, subject_of, world_of
 from amble.search import find_search, searches_for
 from amble.settings import read_toml, tidy_keys
-from amble.worlds import get_world
 
 
 class Recipe(NamedTuple):
@@ -37,6 +37,8 @@ RECIPES = {
     ),
 }
 LEARNING_KEYS = ("gather", "train_on", "map", "examples", "rounds", "retrain_every")
+CONTEST_DEFAULTS = {"pairing": "best", "species": 2}
+_CONTESTANTS, _ALL_AGAINST_ALL = 100, 12  # In each species.
 _EXAMPLES = 300
 _POPULATIONS = 3
 _FEWEST_GATHERED = 3 * FEWEST_EXAMPLES  # Some bodies will be unusable, and some repeats.
@@ -73,13 +75,19 @@ def anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
         if not paths:
             raise InputError("too little training data: train_on is empty")
         values["train_on"] = [_path("train_on", path, folder) for path in paths]
+    if isinstance(body := values.get("body"), str | PathLike) and not is_spelt_out(body):
+        values["body"] = _path("body", body, folder)
     if isinstance(world := values.get("world"), str) and world.lower().endswith(".toml"):
         values["world"] = folder / world
     return values
 
 
 def resolve_method(
-    values: Mapping[str, Any], task: str, space: Space[Any], may_import: bool
+    values: Mapping[str, Any],
+    task: str,
+    space: Space[Any],
+    may_import: bool,
+    pairing: str | None = None,
 ) -> dict[str, Any]:
     name = name_of(values["encoding"])
     encoding = find_encoding(name, space, may_import)
@@ -91,6 +99,8 @@ def resolve_method(
             f"which works with: {', '.join(searches_for(encoding))}"
         )
     suited = PROBLEMS[task].ga_options if task in PROBLEMS and search_name == "ga" else {}
+    if pairing == "all" or (pairing and search_name == "sims"):
+        suited = {"population": _ALL_AGAINST_ALL if pairing == "all" else _CONTESTANTS}
     own, searching = (_table(k, values.get(k, {})) for k in ("encoding_options", "search_options"))
     return {
         "encoding": name,
@@ -105,7 +115,10 @@ def _as_the_map_was_trained(values: dict[str, Any]) -> dict[str, Any]:
     values = {"encoding": header.encoding, "size": header.size} | values
     if (named := name_of(values["encoding"])) != header.encoding:
         raise InputError(f"{values['map']} is a {header.encoding} map, so {named} cannot use it")
-    space = Experiment(task=canonical(values.get("task", "walk")), size=header.size).space
+    subject: dict[str, Any] = {
+        key: values[key] for key in ("task", "kind", "body") if key in values
+    }
+    space = Experiment(size=header.size, **subject).space
     if space.plural != header.phenotypes:
         raise InputError(f"{values['map']} makes {header.phenotypes}, not {space.plural}")
     own = _table("encoding_options", values.get("encoding_options", {}))
@@ -115,6 +128,9 @@ def _as_the_map_was_trained(values: dict[str, Any]) -> dict[str, Any]:
 def _polish(given: object, base: Experiment, may_import: bool) -> Polish:
     values = {} if given is True else _table("polish", given)
     values = {"encoding": "direct", "after": max(base.evaluations * 2 // 3, 1)} | values
+    makes_brains = find_encoding(base.encoding, base.space, may_import).makes_brains
+    if makes_brains or not isinstance(base.space, ArraySpace):
+        raise InputError(f"a polish has no place for the brains that {base.encoding} makes")
     if values["encoding"] != "direct":
         raise InputError("a polish is in the direct encoding, and can take no other")
     return Polish.of(values | resolve_method(values, base.task, base.space, may_import))
@@ -124,16 +140,23 @@ def gather_table(given: object) -> dict[str, Any]:
     return split_method(given) if isinstance(given, str | type) else _table("gather", given)
 
 
+def usual_kind(task: str) -> str:
+    return TASKS.get(task, TASKS["walk"]).kinds[0]
+
+
 def _gather(given: object, base: Experiment, budget: int, may_import: bool) -> Gather:
     usual = "cppn" if base.simulated else "direct"
     values = {"encoding": usual, "evaluations": max(budget // 2, 1)} | gather_table(given)
     usual_task = None if base.simulated else PROBLEMS[base.task].gather_task
     task = canonical(values.get("task", usual_task or base.task))
-    if (made := space_for(task, base.size).plural) != base.space.plural:
+    if (made := space_for(task, base.size, usual_kind(task)).plural) != base.space.plural:
         raise InputError(f"gathering on {task} would find {made}, not {base.space.plural}")
     values |= resolve_method(values, task, base.space, may_import) | {"task": task}
     gather = Gather.of(values)
-    if issubclass(find_encoding(gather.encoding, base.space, may_import), Learned):
+    gatherer = find_encoding(gather.encoding, base.space, may_import)
+    if gatherer.makes_brains:
+        raise InputError(f"{gather.encoding} cannot gather: a map learns bodies without brains")
+    if issubclass(gatherer, Learned):
         raise InputError(f"{gather.encoding} cannot gather: it needs training data itself")
     if gather.evaluations < _FEWEST_GATHERED:
         raise InputError(
@@ -165,6 +188,20 @@ def _with_learning(base: Experiment, gather: object, may_import: bool) -> Experi
     return base.replace(examples=base.examples or _EXAMPLES, rounds=rounds, retrain_every=every)
 
 
+def _defaults(values: Mapping[str, Any]) -> dict[str, Any]:
+    if (task := values["task"]) in PROBLEMS:
+        usual = PROBLEMS[task].defaults
+    else:
+        usual = (
+            {"encoding": "sims", **JOINTED_DEFAULTS} if "kind" in values else {"encoding": "cppn"}
+        )
+    if task in TASKS and TASKS[task].contested:
+        usual = usual | CONTEST_DEFAULTS
+    elif stray := [key for key in CONTEST_DEFAULTS if key in values]:
+        raise InputError(f"{stray[0]} is for a contest, which {task} is not")
+    return usual | ({"encoding": "direct"} if "body" in values else {})
+
+
 def resolve(given: Mapping[str, Any], may_import: bool = True, begun: bool = False) -> Experiment:
     """Check the settings and fill in the rest. A run that has `begun` holds its own map."""
     values = anchored(tidy_keys(given), Path())
@@ -173,13 +210,16 @@ def resolve(given: Mapping[str, Any], may_import: bool = True, begun: bool = Fal
         look_up("encoding", named, ENCODINGS | RECIPES)
     if recipe := RECIPES.get(named):
         values = recipe.settings | values | {"encoding": recipe.settings["encoding"]}
+    subject = subject_of(values, may_import)
+    values = subject | {key: value for key, value in values.items() if key not in ("kind", "body")}
     if "map" in values and not begun:
         values = _as_the_map_was_trained(values)
-    values = (PROBLEMS[task].defaults if task in PROBLEMS else {"encoding": "cppn"}) | values
+    values = _defaults(values) | values | {"world": world_of(values)}
+    values.pop("engine", None)
     method = {key: values.pop(key) for key in Method.model_fields if key in values}
     gather, polish = values.pop("gather", None), values.pop("polish", False)
-    base = Experiment.of(values | {"world": get_world(values.get("world", "default"))})
-    base = base.replace(**resolve_method(method, task, base.space, may_import))
+    base = Experiment.of(values)
+    base = base.replace(**resolve_method(method, task, base.space, may_import, base.pairing))
     if polish is not False:
         base = base.replace(polish=_polish(polish, base, may_import))
     if issubclass(find_encoding(base.encoding, base.space, may_import), Learned):

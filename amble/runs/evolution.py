@@ -1,6 +1,5 @@
 """Starting and continuing a run, from its settings to its finished folder."""
 
-import json
 import platform
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,16 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from amble.creatures.files import save
 from amble.creatures.voxel import Material, VoxelCreature
-from amble.creatures.vxa import to_vxa
-from amble.envs.audit import Audit, audit
-from amble.envs.evaluation import Status, score, start
+from amble.envs.evaluation import score
+from amble.envs.trials import trial_for
 from amble.errors import InputError
 from amble.files import write_text
-from amble.parallel import thread_map, worker_count
+from amble.parallel import worker_count
+from amble.physics.rigid.simulation import engine_named
 from amble.plugins import is_plugin, name_of, short_name
 from amble.runs import folder as names
+from amble.runs.champions import choose_champion
 from amble.runs.defaults import read_experiment, resolve
 from amble.runs.experiment import Experiment, Method
 from amble.runs.folder import claimed, locked, vacant_folder
@@ -30,9 +29,9 @@ from amble.runs.loop import generations
 from amble.runs.progress import say, with_progress
 from amble.runs.run import Run, open_run
 from amble.runs.store import Store, open_store
+from amble.worlds import JointedWorld
 
-_LEADERS = 8
-_LIBRARIES = ("numpy", "numba", "scipy", "neat-python", "cmaes", "torch")
+_LIBRARIES = ("numpy", "numba", "scipy", "neat-python", "cmaes", "torch", "mujoco-core", "pybullet")
 _FREE_TO_CHANGE = {"evaluations", "video"}
 
 
@@ -47,9 +46,10 @@ def evolve(
     """Evolve a creature, and return the finished run.
 
     `settings` are `encoding`, `search`, `task`, `world`, `size`, `evaluations`, `seed`, `video`,
-    `encoding_options`, `search_options`, `polish`, and for a learned encoding `gather`, `train_on`,
-    `map`, `examples`, `rounds` and `retrain_every`. They override those in the TOML file
-    `experiment`. An encoding or a search is a name, a `module:Class`, or a class.
+    `encoding_options`, `search_options` and `polish`; for a learned encoding `gather`, `train_on`,
+    `map`, `examples`, `rounds` and `retrain_every`; `body`, to evolve only a brain; and for jointed
+    creatures `engine`, with `pairing` and `species` in a contest. They override those in the TOML
+    file `experiment`. An encoding or a search is a name, a `module:Class`, or a class.
     `out` is a new or empty folder, by default a fresh one under `runs/`. `workers` is a number of
     threads, by default one a core; it does not change the result.
     """
@@ -63,8 +63,12 @@ def evolve(
 
 def check_experiment(experiment: Experiment) -> None:
     """Refuse now what would fail later, such as a world too stiff for some body yet unborn."""
-    if experiment.simulated:
-        start(VoxelCreature([[[Material.HARD, Material.MUSCLE]]]), experiment.world, precise=True)
+    if isinstance(experiment.world, JointedWorld):
+        engine_named(experiment.world.engine)
+    elif experiment.simulated:
+        stiffest = VoxelCreature([[[Material.HARD, Material.MUSCLE]]])
+        body = getattr(experiment.space, "body", stiffest)
+        trial_for(body, world=experiment.world).start(precise=True)
     space, rng = experiment.space, np.random.default_rng(0)
     if not experiment.simulated:
         direct = Method(encoding="direct").new_encoding(space)
@@ -140,11 +144,13 @@ def _complete(experiment: Experiment, folder: Path, workers: int, progress: bool
         _search(experiment, folder, store, workers, progress, report)
         if experiment.simulated:
             report("Auditing the leaders")
-        _choose_champion(experiment, store, workers)
+        choose_champion(experiment, store, workers)
     run = open_run(folder)
     filmed = experiment.video and experiment.simulated and run.champion
     report("Filming the champion" if filmed else "Saving the results")
-    _write_results(run, workers)
+    from amble.runs.results import write_results  # Matplotlib is slow to import.
+
+    write_results(run, workers)
     return run
 
 
@@ -159,50 +165,9 @@ def _search(
     history, last = folder / names.HISTORY, store.latest()
     write_history(history, store.history())
     rows = generations(experiment, store, folder, workers, report)
-    shown = with_progress(rows, last, experiment.evaluations, experiment.simulated)
+    shown = with_progress(rows, last, experiment.evaluations, experiment.timed)
     for row in shown if progress else rows:
         if row.generation == last.generation:  # It completes one that a smaller budget cut short.
             write_history(history, store.history())
         else:
             append_history(history, row)
-
-
-def _choose_champion(experiment: Experiment, store: Store, workers: int) -> None:
-    first, total = experiment.first_contender, experiment.evaluations
-    if not experiment.simulated:
-        (fittest,) = store.leaders(1, first, total)
-        store.add_audits(
-            {fittest: Audit(Status.OK)}, champion={"id": fittest, "evaluations": total}
-        )
-        return
-    # The last leaders are often near copies with one flaw, so earlier ones are tried as well.
-    earlier = [id_ for part in (3, 2, 1) for id_ in store.leaders(1, first, total * part // 4)]
-    candidates = list(dict.fromkeys(store.leaders(_LEADERS, first, total) + earlier))
-    audits = store.audits()
-    due = [id_ for id_ in candidates if id_ not in audits]
-    creatures = [store.individual(id_).creature for id_ in due]
-    outcomes = thread_map(audit, creatures, workers)
-    audits |= zip(due, outcomes, strict=True)
-    sound = [id_ for id_ in candidates if audits[id_].status == Status.OK]
-    best = max(sound, key=lambda id_: audits[id_].audited_speed_m_s, default=None)
-    store.add_audits(audits, champion=None if best is None else {"id": best, "evaluations": total})
-
-
-def _write_results(run: Run, workers: int) -> None:
-    """The summary comes last, and so marks a finished run."""
-    from amble.runs.charts import save_progress  # Matplotlib is slow to import.
-    from amble.runs.films import film
-
-    folder = run.folder
-    save_progress(run, folder / names.PROGRESS)
-    if run.champion is not None and not run.experiment.simulated:
-        answer = {"fitness": run.score, "phenotype": np.asarray(run.champion.phenotype).tolist()}
-        write_text(folder / names.CHAMPION, json.dumps(answer) + "\n")
-    elif run.champion is not None:
-        creature = run.champion.creature
-        save(creature, folder / names.CHAMPION)
-        write_text(folder / names.CHAMPION_VXA, to_vxa(creature.materials, run.experiment.world))
-        video = folder / names.CHAMPION_VIDEO
-        if run.experiment.video or video.exists():  # One that exists may show an earlier champion.
-            film(run, video, workers=workers)
-    write_text(folder / names.SUMMARY, json.dumps(run.summary, indent=2) + "\n")

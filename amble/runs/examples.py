@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from amble.creatures.files import MAX_FILE_BYTES, load, read_array
-from amble.creatures.spaces import BodySpace, Space, StringSpace, VectorSpace
+from amble.creatures.files import MAX_FILE_BYTES, read_array, read_creature
+from amble.creatures.spaces import ArraySpace, BodySpace, StringSpace, VectorSpace
 from amble.creatures.voxel import VoxelCreature
-from amble.envs.evaluation import require_usable
+from amble.envs.trials import require_usable
 from amble.errors import InputError, concerning
 from amble.runs.experiment import MAX_EXAMPLES
 from amble.runs.folder import STORE
@@ -50,7 +50,7 @@ def _expand(path: Path, suffixes: Sequence[str]) -> list[Path]:
     return found
 
 
-def _in_file(path: Path, space: Space[Any]) -> Iterable[Any]:
+def _in_file(path: Path, space: ArraySpace[Any]) -> Iterable[Any]:
     suffix, suffixes = path.suffix.lower(), _SUFFIXES[type(space)]
     if suffix not in suffixes:
         raise InputError(f"{path}: {space.plural} are read from {' and '.join(suffixes)} files")
@@ -58,12 +58,12 @@ def _in_file(path: Path, space: Space[Any]) -> Iterable[Any]:
         lines: list[str] = read_document(path, str.splitlines, MAX_FILE_BYTES)
         return filter(None, (" ".join(line.split()) for line in lines))
     if suffix == ".json":
-        return [load(path)]
+        return [read_creature(path)]
     array = read_array(path)
     return array if array.ndim == space.axes + 1 else [array]
 
 
-def _fitted(given: Iterable[Any], space: Space[Any], source: object) -> Iterator[Any]:
+def _fitted(given: Iterable[Any], space: ArraySpace[Any], source: object) -> Iterator[Any]:
     with concerning(source):
         for each in given:
             phenotype = space.checked(each)
@@ -72,7 +72,7 @@ def _fitted(given: Iterable[Any], space: Space[Any], source: object) -> Iterator
             yield space.from_array(np.array(space.to_array(phenotype)))
 
 
-def read_examples(sources: Iterable[Any], space: Space[Any], count: int) -> Examples:
+def read_examples(sources: Iterable[Any], space: ArraySpace[Any], count: int) -> Examples:
     """All that the files hold, and about `count` in all from the runs.
 
     A source is a run, a file, a folder of either, or a phenotype itself. A string is a path.

@@ -1,23 +1,41 @@
 """The settings of one run, spelt out. `defaults.resolve` makes them from what a user gives."""
 
-from typing import Any
+import json
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Annotated, Any
 
 import tomli_w
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from amble.creatures.files import from_json
+from amble.creatures.kinds import JOINTED, VOXEL, Creature
 from amble.creatures.spaces import Space
+from amble.creatures.stock import STOCK
 from amble.encodings import find_encoding
 from amble.encodings.base import Encoding
 from amble.envs.problems import PROBLEMS
-from amble.envs.tasks import space_for
+from amble.envs.tasks import TASKS, space_for
 from amble.plugins import is_plugin
 from amble.search import find_search
 from amble.search.base import Search
-from amble.settings import Settings
-from amble.worlds import World
+from amble.search.pairings import PAIRINGS
+from amble.settings import Settings, one_of
+from amble.worlds import AnyWorld, JointedWorld, World
 
 MAX_EVALUATIONS = 10**9
 MAX_EXAMPLES = 100_000
+
+
+def body_text(document: dict[str, Any]) -> str:
+    """A creature file without its brain or its trial. As text, it is one line of TOML."""
+    body = {key: value for key, value in document.items() if key not in ("brain", "world", "task")}
+    return json.dumps(body | {"version": 1}, separators=(",", ":"))
+
+
+@lru_cache(maxsize=8)
+def _body_of(text: str) -> Creature:
+    return STOCK[text]() if text in STOCK else from_json(text)
 
 
 class Method(Settings):
@@ -59,7 +77,11 @@ class Experiment(Method):
     evaluations: int = Field(default=3000, ge=1, le=MAX_EVALUATIONS)
     seed: int = Field(default=1, ge=0, lt=2**63)
     video: bool = True
-    world: World = World()
+    kind: str | None = None  # "jointed", or None for voxel bodies and tasks with no physics.
+    body: str | None = None  # A stock body's name, or `body_text`.
+    pairing: Annotated[str, one_of("pairing", PAIRINGS)] | None = None
+    species: int | None = Field(default=None, ge=1, le=2)
+    world: AnyWorld = World()
     gather: Gather | None = None
     train_on: list[str] | None = None
     map: str | None = None
@@ -68,14 +90,31 @@ class Experiment(Method):
     retrain_every: int | None = Field(default=None, ge=1, le=MAX_EVALUATIONS)
     polish: Polish | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _read_world_by_kind(cls, values: Any) -> Any:
+        if isinstance(values, Mapping) and isinstance(values.get("world"), Mapping):
+            kind = JointedWorld if values.get("kind") == JOINTED else World
+            return {**values, "world": kind.of(values["world"])}
+        return values
+
     @property
     def space(self) -> Space[Any]:
-        return space_for(self.task, self.size)
+        return self.space_for(self.task)
+
+    def space_for(self, task: str) -> Space[Any]:
+        body = None if self.body is None else _body_of(self.body)
+        return space_for(task, self.size, self.kind or VOXEL, body)
 
     @property
     def simulated(self) -> bool:
-        """Whether the task has physics, and so speeds, an audit and films."""
+        """Whether the task has physics, and so an audit and films."""
         return self.task not in PROBLEMS
+
+    @property
+    def timed(self) -> bool:
+        """Whether the figure to report is a speed. If not, it is a fitness."""
+        return self.task in TASKS and TASKS[self.task].timed
 
     @property
     def first_contender(self) -> int:

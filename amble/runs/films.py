@@ -1,109 +1,88 @@
 """Films of a creature, of a run's champion, and of its evolution."""
 
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from amble.creatures.files import load
-from amble.creatures.voxel import Body, VoxelCreature, as_creature
-from amble.envs.evaluation import require_usable, start, world_for
+from amble.creatures.kinds import Body, Creature, as_creature, as_jointed, kind_of
+from amble.envs.trials import Trial, require_usable, trial_for
 from amble.errors import InputError
-from amble.parallel import worker_count
-from amble.physics.voxel.episode import TICKS_PER_CYCLE
-from amble.render.captions import Caption
-from amble.render.scene import Frame, Scene
-from amble.runs.charts import GrowingChart
+from amble.parallel import thread_map, worker_count
+from amble.render.scene import Frame
+from amble.runs.charts import GrowingChart, best_so_far
+from amble.runs.genome_picture import draw_genome
 from amble.runs.races import race
 from amble.runs.reel import FilmOptions, Shot, check_destination, film_options, write_film
-from amble.runs.run import Run, open_run
-from amble.runs.store import Individual
-from amble.units import speed_text
-from amble.worlds import World, WorldLike
+from amble.runs.run import Run, load, open_run
+from amble.runs.store import Generation
+from amble.runs.takes import Take, take_of
+from amble.worlds import WorldLike
 
 Source: TypeAlias = Run | str | PathLike[str] | Body
 
 _CYCLES, _CYCLES_A_CHAMPION = 20, 5
-_MOST_CHAMPIONS = 8
+_MOST_CHAMPIONS, _MOST_PANELS = 8, 9
 _CHART_SHARE = 0.36
 
 
-@dataclass(frozen=True)
-class Take:
-    """A creature filmed over the last cycles of its trial, with its caption."""
+def _milestones(run: Run) -> list[Generation]:
+    """Where the first and last record holders came, and some between, evenly spaced in fitness.
 
-    scene: Scene
-    caption: Caption
-    size: tuple[int, int]
-
-    def frame(self, progress: float) -> Frame:
-        return self.caption.stamp(self.scene.picture(self.scene.time_at(progress), *self.size))
-
-
-def scene_of(
-    creature: VoxelCreature, world: World, cycles: int, precise: bool
-) -> tuple[Scene, float]:
-    """The last `cycles` of a trial, and its speed over the scored span."""
-    require_usable(creature)
-    if cycles > world.total_cycles:
-        raise InputError(f"cycles is {cycles}, but a trial has only {world.total_cycles}")
-    simulation = start(creature, world, precise)
-    before = simulation.advance((world.total_cycles - cycles) * TICKS_PER_CYCLE)
-    filmed = simulation.advance(cycles * TICKS_PER_CYCLE, record=True)
-    if simulation.diverged:
-        raise InputError("the simulation diverged, so there is nothing to film")
-    scored = before.followed_by(filmed)[world.unscored_cycles * TICKS_PER_CYCLE :]
-    return Scene(creature.materials, filmed, world), scored.speed_m_s
-
-
-def take_of(
-    creature: VoxelCreature, world: World, title: str, options: FilmOptions, precise: bool
-) -> Take:
-    scene, speed = scene_of(creature, world, options.cycles, precise)
-    caption = Caption(
-        title,
-        f"{speed_text(speed)}  ·  {world.edges_per_cycle(speed):.2f} voxels a cycle",
-        options.footnote(world),
-        options.width,
-        options.height,
-    )
-    return Take(scene, caption, (options.width, options.height))
-
-
-def _successive_champions(run: Run) -> list[Individual]:
-    """The first and last record holders, and some between that are evenly spaced in fitness."""
-    records = {row.best_id: row.best_fitness for row in run.history if row.best_id is not None}
-    if not records:
+    Contests' scores do not grow, so those are spaced in time.
+    """
+    rows = list({r.best_id: r for r in run.history[::-1] if r.best_id is not None}.values())
+    if not rows:
         raise InputError(f"{run.folder} has no creature that could be simulated")
-    ids, fitness = list(records), np.array(list(records.values()))
-    if len(ids) > _MOST_CHAMPIONS:
-        goals = np.linspace(fitness[0], fitness[-1], _MOST_CHAMPIONS)
-        ids = [ids[i] for i in np.unique(np.abs(fitness[:, None] - goals).argmin(axis=0))]
-    return [run.individuals[id_] for id_ in ids]
+    rows.sort(key=lambda row: row.generation)
+    if len(rows) <= _MOST_CHAMPIONS:
+        return rows
+    rise = np.array(
+        [row.generation if run.experiment.pairing else row.best_fitness for row in rows]
+    )
+    goals = np.linspace(rise[0], rise[-1], _MOST_CHAMPIONS)
+    return [rows[i] for i in np.unique(np.abs(rise[:, None] - goals).argmin(axis=0))]
 
 
-def _evolution_shots(run: Run, champions: list[Individual], options: FilmOptions) -> Iterator[Shot]:
+def _evolution_shots(
+    run: Run, milestones: list[Generation], options: FilmOptions
+) -> Iterator[Shot]:
     """The quick setting is filmed, so that each caption is a point on the search's curve."""
-    chart = GrowingChart(run, round(options.width * _CHART_SHARE), options.height)
+    chart, scores = (
+        GrowingChart(run, round(options.width * _CHART_SHARE), options.height),
+        best_so_far(run),
+    )
     stage = options.model_copy(update={"width": options.width - chart.width})
-    ends = [champion.id + 1 for champion in champions[1:]] + [run.evaluations]
+    ends = [row.evaluations for row in milestones[1:]] + [run.evaluations]
 
-    def frame(take: Take, champion: Individual, end: int, progress: float) -> Frame:
-        born = run.history[champion.generation].evaluations
-        reached = born + min(1.3 * progress, 1) * max(end - born, 0)
-        curve = chart.picture(reached, marked=(born, champion.speed_m_s))
+    def frame(take: Take, row: Generation, end: int, progress: float) -> Frame:
+        reached = row.evaluations + min(1.3 * progress, 1) * (end - row.evaluations)
+        curve = chart.picture(reached, marked=(row.evaluations, scores[row.generation]))
         return np.hstack([take.frame(progress), curve])
 
-    for champion, end in zip(champions, ends, strict=True):
-        title, last = f"Generation {champion.generation}", run.history[-1].generation
-        if champion is champions[-1] and champion.generation < last:
-            title = f"Generations {champion.generation} to {last}"
-        take = take_of(champion.creature, run.experiment.world, title, stage, precise=False)
-        yield partial(frame, take, champion, end)
+    for row, end in zip(milestones, ends, strict=True):
+        assert row.best_id is not None
+        title, last = f"Generation {row.generation}", run.history[-1].generation
+        if row is milestones[-1] and row.generation < last:
+            title = f"Generations {row.generation} to {last}"
+        rival = run.rival_of(row.best_id, row.generation)
+        trial = trial_for(
+            run.individuals[row.best_id].creature, rival=rival.creature if rival else None
+        )
+        yield partial(frame, take_of(trial, title, stage, precise=False), row, end)
+
+
+def champion_trial(run: Run, **named: Any) -> Trial:
+    """A contest's champion meets the rival that its run bred."""
+    champion = run.require_champion()
+    trial = trial_for(champion.creature, **named)
+    rival = run.rival_of(champion.id) if trial.task.contested else None
+    return trial_for(champion.creature, **named, rival=rival.creature) if rival else trial
 
 
 def _opened(source: Source) -> Source:
@@ -113,27 +92,77 @@ def _opened(source: Source) -> Source:
     return open_run(source) if is_folder else source  # type: ignore[arg-type]
 
 
-def _subject(source: Source) -> tuple[VoxelCreature, str]:
+def _subject(source: Source, named: dict[str, Any]) -> tuple[Trial, str]:
     if isinstance(source, Run):
-        champion = source.require_champion()
-        return champion.creature, f"Generation {champion.generation}"
+        return champion_trial(source, **named), f"Generation {source.require_champion().generation}"
     if isinstance(source, str | PathLike):
-        return load(source), Path(source).stem
-    return as_creature(source), ""
+        return trial_for(load(source), **named), Path(source).stem
+    return trial_for(as_creature(source), **named), ""
 
 
 def _is_field(source: object) -> bool:
     """Whether this is a list of sources, and not a body written as nested lists."""
-    whole = Run, str, PathLike, VoxelCreature
+    whole = Run, str, PathLike, Creature
     return isinstance(source, list | tuple) and any(
         isinstance(each, whole) or (isinstance(each, np.ndarray) and each.ndim == 3)
         for each in source
     )
 
 
-def _racer(source: Source, lane: int) -> tuple[str, VoxelCreature]:
-    creature, title = _subject(source := _opened(source))
-    return source.folder.resolve().name if isinstance(source, Run) else title or str(lane), creature
+def _entrant(source: Source, lane: int, named: dict[str, Any]) -> tuple[str, Trial]:
+    trial, title = _subject(source := _opened(source), named)
+    return source.folder.resolve().name if isinstance(source, Run) else title or str(lane), trial
+
+
+def _usual_cycles(trial: Trial) -> int:
+    return _CYCLES if len(trial.task.lights) else min(_CYCLES, trial.world.cycles)
+
+
+def _one(trial: Trial, title: str, out: Path, given: dict[str, Any], workers: int) -> Path:
+    options = film_options(out, trial.world, given, _usual_cycles(trial))
+    take = take_of(trial, title, options, precise=True)
+    return write_film(out, [take.frame], 1, options, trial.world, workers)
+
+
+def _panels(field: list[tuple[str, Trial]], out: Path, given: dict[str, Any], workers: int) -> Path:
+    if len(field) > _MOST_PANELS:
+        raise InputError(f"up to {_MOST_PANELS} of these can be filmed together, got {len(field)}")
+    first, columns = field[0][1], math.ceil(math.sqrt(len(field)))
+    rows = math.ceil(len(field) / columns)
+    options = film_options(out, first.world, given, _usual_cycles(first), 0.7 * rows / columns)
+    width, height = options.width // columns, options.height // rows
+    panel = options.model_copy(update={"width": width, "height": height})
+    takes = list(thread_map(lambda each: take_of(each[1], each[0], panel, True), field, workers))
+
+    def frame(progress: float) -> Frame:
+        whole = np.full((options.height, options.width, 3), 255, np.uint8)
+        for number, take in enumerate(takes):
+            top, left = number // columns * height, number % columns * width
+            whole[top : top + height - 2, left : left + width - 2] = take.frame(progress)[:-2, :-2]
+        return whole
+
+    return write_film(out, [frame], 1, options, first.world, workers)
+
+
+def _several(
+    field: list[tuple[str, Trial]], out: Path, given: dict[str, Any], workers: int
+) -> Path:
+    (name, first), *others = field
+    for _, other in others:
+        if kind_of(other.creature) != kind_of(first.creature):
+            raise InputError("voxel and jointed creatures cannot be filmed together")
+        for key in ("task", "world"):
+            if getattr(other, key) != getattr(first, key):
+                raise InputError(
+                    f"these creatures come from different {key}s: name one for the film"
+                )
+    if first.task.raced:
+        return race(field, out, given, workers)
+    if first.task.contested and len(field) == 2:
+        match = replace(first, rival=as_jointed(field[1][1].creature))
+        require_usable(field[1][1].creature, "the rival")
+        return _one(match, f"{name} against {field[1][0]}", out, given, workers)
+    return _panels(field, out, given, workers)
 
 
 def film(
@@ -141,7 +170,10 @@ def film(
     out: str | PathLike[str],
     *,
     evolution: bool = False,
+    genome: bool = False,
+    task: str | None = None,
     world: WorldLike | None = None,
+    engine: str | None = None,
     width: int | None = None,
     height: int | None = None,
     slowdown: float | None = None,
@@ -150,27 +182,29 @@ def film(
 ) -> Path:
     """Write an `.mp4`, a `.gif` or a `.png` of a run's champion, a creature file or a body.
 
-    A list of them race. With `evolution`, film a run's successive champions beside its fitness
-    curve. The film shows the last `cycles` of each trial, `slowdown` times slower than life; a png
-    is its last moment.
+    A list of walkers or swimmers race, and two contend for the cube; any others are shown side by
+    side. With `evolution`, film a run's successive champions beside its fitness curve. The film
+    shows the last `cycles` of each trial, `slowdown` times slower than life; a png is its last
+    moment. `task`, `world` and `engine` are each creature's own unless named. With `genome`, draw
+    the graph of a `sims` run's champion, or of a genome file, beside its body.
     """
     out, workers = Path(out), worker_count(workers)
     check_destination(out)
+    if genome:
+        return draw_genome(_opened(source), out)  # type: ignore[arg-type]
     given = {"width": width, "height": height, "slowdown": slowdown, "cycles": cycles}
+    named = {"task": task, "world": world, "engine": engine}
     if _is_field(source) and not evolution:
-        field = [_racer(each, lane) for lane, each in enumerate(source, 1)]  # type: ignore[arg-type]
-        return race(field, out, world, given, workers)
+        field = [_entrant(each, lane, named) for lane, each in enumerate(source, 1)]  # type: ignore[arg-type]
+        return _several(field, out, given, workers)
     source = _opened(source)  # type: ignore[arg-type]
-    if evolution:
-        if not isinstance(source, Run) or world is not None:
-            raise InputError("an evolution film needs a run folder, and uses that run's world")
-        chosen = source.experiment.world
-        options = film_options(out, chosen, given, min(_CYCLES_A_CHAMPION, chosen.cycles))
-        champions = _successive_champions(source)[-1 if out.suffix.lower() == ".png" else 0 :]
-        shots = _evolution_shots(source, champions, options)
-        return write_film(out, shots, len(champions), options, chosen, workers)
-    creature, title = _subject(source)
-    chosen = world_for(creature, world)
-    options = film_options(out, chosen, given, min(_CYCLES, chosen.cycles))
-    take = take_of(creature, chosen, title, options, precise=True)
-    return write_film(out, [take.frame], 1, options, chosen, workers)
+    if not evolution:
+        return _one(*_subject(source, named), out, given, workers)
+    if not isinstance(source, Run) or any(value is not None for value in named.values()):
+        raise InputError("an evolution film needs a run folder, and uses that run's task and world")
+    chosen = source.experiment.world
+    cycles = chosen.cycles if source.experiment.pairing else min(_CYCLES_A_CHAMPION, chosen.cycles)
+    options = film_options(out, chosen, given, cycles)
+    milestones = _milestones(source)[-1 if out.suffix.lower() == ".png" else 0 :]
+    shots = _evolution_shots(source, milestones, options)
+    return write_film(out, shots, len(milestones), options, chosen, workers)

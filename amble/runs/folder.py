@@ -14,7 +14,8 @@ from amble.files import DRAFT_PREFIX, unused_path
 
 EXPERIMENT, STORE, HISTORY, SUMMARY = "experiment.toml", "run.sqlite", "history.csv", "summary.json"
 CHAMPION, CHAMPION_VXA, CHAMPION_VIDEO = "champion.json", "champion.vxa", "champion.mp4"
-PROGRESS = "progress.png"
+CHAMPION_MJCF, CHAMPION_URDF, RIVAL = "champion.xml", "champion.urdf", "rival.json"
+PROGRESS, GENOME, GENOME_PICTURE = "progress.png", "genome.json", "genome.png"
 COMPARISON, RESULTS = "comparison.toml", "results.csv"
 REPORT, FIGURES, EVOLVABILITY = "report.html", "report", "evolvability.json"
 _LOCK = ".lock"

@@ -1,6 +1,5 @@
 """The one evolution loop: ask, decode, score, tell, store."""
 
-import hashlib
 import statistics
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -9,19 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from amble.encodings.base import Encoding
 from amble.encodings.learned.base import Learned
-from amble.envs.evaluation import Result, Status, score
-from amble.envs.tasks import space_for
+from amble.envs.trials import Status
 from amble.errors import InputError
+from amble.runs.contests import judge_contests
 from amble.runs.experiment import Experiment
 from amble.runs.folder import map_name
 from amble.runs.handover import hand_over
-from amble.runs.stages import stages_of
+from amble.runs.judging import Judged, judge_alone
+from amble.runs.stages import Stage, stages_of
 from amble.runs.store import Birth, Generation, Store
 from amble.search.base import FAILED, Proposal, Scored, Search
-
-_SIMULATED = (Status.OK, Status.DIVERGED)
+from amble.search.coevolution import Coevolution
 
 
 def _recall(search: Search[Any], state: dict[str, Any], store: Store) -> None:
@@ -47,59 +45,30 @@ def _tell(
     return {"survivors": survivors, "memory": search.memory}
 
 
-def _score(
-    proposals: Sequence[Proposal],
-    first_id: int,
-    encoding: Encoding[Any, Any],
-    task: str,
-    experiment: Experiment,
-    store: Store,
-    workers: int,
-) -> tuple[list[Birth], int]:
-    """Score each proposal, simulating only bodies new to the run; also count those."""
-    space, genomes = encoding.space, [encoding.to_bytes(genome) for genome, _ in proposals]
-    other_task = task.encode() if task != experiment.task else b""  # Its scores are its own.
-    digest_of: dict[bytes, bytes] = {}
-    results: dict[bytes, Result] = {}
-    new: dict[bytes, Any] = {}
-    unstored: dict[bytes, bytes] = {}
-    for stored, (genome, _) in dict(zip(genomes, proposals, strict=True)).items():
-        phenotype = encoding.phenotype(genome)
-        packed = space.to_bytes(phenotype)
-        digest = digest_of[stored] = hashlib.sha256(other_task + packed).digest()[:16]
-        if known := store.known_result(digest):
-            results[digest] = known
-        else:
-            new[digest], unstored[digest] = phenotype, packed
-    # Largest first, so that no core idles behind one slow trial at the generation's end.
-    order = sorted(new, key=lambda digest: -space.work(new[digest]))
-    fresh = score([new[digest] for digest in order], task, experiment.world, workers)
-    results |= zip(order, fresh, strict=True)
-    births = []
-    for id_, (proposal, stored) in enumerate(zip(proposals, genomes, strict=True), first_id):
-        digest = digest_of[stored]
-        packed = unstored.pop(digest, b"")
-        births.append(Birth(id_, proposal.parents, stored, digest, packed, results[digest]))
-    return births, sum(result.status in _SIMULATED for result in fresh)
-
-
-def _summarise(previous: Generation, births: Sequence[Birth], first_contender: int) -> Generation:
-    sound = [birth for birth in births if birth.result.status == Status.OK]
-    viable = [birth for birth in sound if birth.id >= first_contender]
+def _summarise(previous: Generation, judged: Judged, first_contender: int) -> Generation:
+    sound = [birth for birth in judged.births if birth.result.status == Status.OK]
+    scores = [
+        (b.id, b.result.fitness, b.result.speed_m_s) for b in sound if b.id >= first_contender
+    ]
+    if judged.season is not None:
+        scores = [(each.id, each.fitness, 0.0) for each in judged.season.standings]
+        previous = previous._replace(best_fitness=None) if scores else previous
     row = previous._replace(
         generation=previous.generation + 1,
-        evaluations=previous.evaluations + len(births),
-        failures=len(births) - len(sound),
-        median_fitness=statistics.median(b.result.fitness for b in viable) if viable else None,
+        evaluations=previous.evaluations + judged.evaluations,
+        failures=sum(b.result.status not in (Status.OK, Status.UNTRIED) for b in judged.births),
+        median_fitness=statistics.median(fitness for _, fitness, _ in scores) if scores else None,
     )
-    for birth in viable:
-        if row.best_fitness is None or birth.result.fitness > row.best_fitness:
-            row = row._replace(
-                best_id=birth.id,
-                best_fitness=birth.result.fitness,
-                best_speed_m_s=birth.result.speed_m_s,
-            )
+    for id_, fitness, speed in scores:
+        if row.best_fitness is None or fitness > row.best_fitness:
+            row = row._replace(best_id=id_, best_fitness=fitness, best_speed_m_s=speed)
     return row
+
+
+def _new_search(stage: Stage, experiment: Experiment) -> Search[Any]:
+    space = experiment.space_for(stage.task)
+    species = [stage.method.new_search(space) for _ in range(experiment.species or 1)]
+    return Coevolution(species) if experiment.pairing else species[0]
 
 
 def generations(
@@ -115,7 +84,7 @@ def generations(
     for number, stage in enumerate(stages):
         if spent.evaluations >= stage.end:
             continue
-        search = stage.method.new_search(space_for(stage.task, experiment.size))
+        search = _new_search(stage, experiment)
         state = store.fact("search")
         told = None if state is None else store.generation(state["generation"])
         if told and told.evaluations > stage.start:
@@ -127,26 +96,23 @@ def generations(
             hand_over(search, stages[: number + 1], experiment, store, folder, report)
             previous = store.latest(within=stage.start)
         while spent.evaluations < stage.end:
-            asked = search.ask(np.random.default_rng([previous.generation + 1, experiment.seed]))
+            rng = np.random.default_rng([previous.generation + 1, experiment.seed])
+            asked = search.ask(rng)
             if not asked:
                 raise InputError(f"the search {stage.method.search} asked for no genome")
-            allowed = asked[: stage.end - previous.evaluations]
-            births, simulated = _score(
-                allowed,
-                previous.evaluations,
-                search.encoding,
-                stage.task,
-                experiment,
-                store,
-                workers,
-            )
-            row, facts = _summarise(previous, births, experiment.first_contender), {}
-            if len(allowed) == len(asked):
-                facts["search"] = {"generation": row.generation, **_tell(search, asked, births)}
+            due = asked, store.born_by(previous.generation), stage.end - previous.evaluations
+            if isinstance(search, Coevolution):
+                judged = judge_contests(*due, search, rng, experiment, store, workers)
+            else:
+                judged = judge_alone(*due, search.encoding, stage.task, experiment, store, workers)
+            row, facts = _summarise(previous, judged, experiment.first_contender), {}
+            if judged.whole:
+                state = _tell(search, asked, judged.births)
+                facts["search"] = {"generation": row.generation, **state}
             previous = spent = row._replace(
-                simulations=spent.simulations + simulated,
+                simulations=(previous if judged.season else spent).simulations + judged.simulations,
                 wall_s=time.perf_counter() - wall_zero,
                 cpu_s=time.process_time() - cpu_zero,
             )
-            store.add_generation(spent, births, **facts)
+            store.add_generation(spent, judged.births, judged.season, **facts)
             yield spent

@@ -17,11 +17,11 @@ _LOG_EVERY_S = 10
 _console = Console(stderr=True)  # One, so that a line said while the bar runs goes above it.
 
 
-def _status(row: Generation, start: Generation, total: int, simulated: bool) -> str:
+def _status(row: Generation, start: Generation, total: int, timed: bool) -> str:
     parts = [f"{row.evaluations}/{total}"]
     if row.best_speed_m_s is not None:
-        best = row.best_speed_m_s if simulated else row.best_fitness
-        parts.append(f"best {score_text(best or 0.0, simulated)}")
+        best = row.best_speed_m_s if timed else row.best_fitness
+        parts.append(f"best {score_text(best or 0.0, timed)}")
     if row.evaluations > start.evaluations and row.wall_s > start.wall_s:
         rate = (row.evaluations - start.evaluations) / (row.wall_s - start.wall_s)
         left = timedelta(seconds=round((total - row.evaluations) / rate))
@@ -34,16 +34,16 @@ def say(text: str) -> None:
 
 
 def with_progress(
-    rows: Iterable[Generation], start: Generation, total: int, simulated: bool = True
+    rows: Iterable[Generation], start: Generation, total: int, timed: bool = True
 ) -> Iterator[Generation]:
     live = _console.is_terminal or _console.is_jupyter
     columns = BarColumn(bar_width=None), TextColumn("{task.description}")
     with Progress(*columns, console=_console, disable=not live, redirect_stdout=False) as bar:
-        status = _status(start, start, total, simulated)
+        status = _status(start, start, total, timed)
         task = bar.add_task(status, total=total, completed=start.evaluations)
         next_line, said = 0.0, -1
         for row in rows:
-            status = _status(row, start, total, simulated)
+            status = _status(row, start, total, timed)
             bar.update(task, completed=row.evaluations, description=status)
             due = time.monotonic() >= next_line or row.evaluations == total
             if not live and due and row.evaluations != said:

@@ -16,7 +16,7 @@ from amble.render.scene import Frame
 from amble.render.video import FRAME_RATES, write_video
 from amble.settings import Settings
 from amble.units import length_text
-from amble.worlds import World
+from amble.worlds import AnyWorld
 
 Shot: TypeAlias = Callable[[float], Frame]  # The picture at a share of the way through.
 
@@ -32,9 +32,9 @@ class FilmOptions(Settings):
     slowdown: float = Field(ge=0.01, le=1e9)
     cycles: int = Field(ge=1)
 
-    def footnote(self, world: World) -> str:
+    def footnote(self, world: AnyWorld) -> str:
         pace = f"Slowed {self.slowdown:g} times" if self.slowdown != 1 else "Real time"
-        return f"{pace}  ·  tiles are {length_text(TILE_EDGES * world.voxel_size)}"
+        return f"{pace}  ·  tiles are {length_text(TILE_EDGES * world.edge_m)}"
 
 
 def check_destination(out: Path) -> None:
@@ -46,7 +46,7 @@ def check_destination(out: Path) -> None:
 
 def film_options(
     out: Path,
-    world: World,
+    world: AnyWorld,
     given: dict[str, Any],
     cycles: int,
     aspect: float = 9 / 16,
@@ -65,7 +65,12 @@ def film_options(
 
 
 def write_film(
-    out: Path, shots: Iterable[Shot], count: int, options: FilmOptions, world: World, workers: int
+    out: Path,
+    shots: Iterable[Shot],
+    count: int,
+    options: FilmOptions,
+    world: AnyWorld,
+    workers: int,
 ) -> Path:
     """Write `count` shots one after another; a png is the first one's last moment."""
     suffix = out.suffix.lower()

@@ -7,18 +7,24 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, overload
 
-from amble.creatures.files import load
-from amble.creatures.voxel import VoxelCreature
+from amble.creatures.brains import Brain
+from amble.creatures.files import from_document, read_creature
+from amble.creatures.jointed import JointedCreature
+from amble.creatures.kinds import Creature
 from amble.encodings import find_encoding
 from amble.encodings.base import Encoding
 from amble.encodings.learned.base import Learned
+from amble.encodings.sims.encoding import grown_from
+from amble.envs.audit import Audit
 from amble.errors import InputError
 from amble.runs.experiment import Experiment
 from amble.runs.folder import EXPERIMENT, STORE, SUMMARY, map_name
 from amble.runs.stages import Stage, stages_of
-from amble.runs.store import Generation, Individual, as_simulated, open_store
+from amble.runs.store import Generation, Individual, Season, as_simulated, open_store
+from amble.worlds import World
 
 _PAGE = 500
+STEP_TOLERANCE = 0.05  # A CTRNN whose fitness changes by more at half the step is flagged.
 
 
 @dataclass(frozen=True)
@@ -36,9 +42,10 @@ class Champion:
     speed_m_s: float
     audited_speed_m_s: float
     phenotype: Any
+    audit: Audit
 
     @property
-    def creature(self) -> VoxelCreature:
+    def creature(self) -> Creature:
         return as_simulated(self.phenotype)
 
 
@@ -95,8 +102,10 @@ class Run:
                     audit.speed_m_s,
                     audit.audited_speed_m_s,
                     best.phenotype,
+                    audit,
                 )
-        self.individuals = Individuals((folder / STORE).resolve(), self.evaluations)
+            count = store.born_by(len(self.history) - 1)
+        self.individuals = Individuals((folder / STORE).resolve(), count)
 
     def __repr__(self) -> str:
         return f"<Run {str(self.folder)!r}: {self.evaluations} evaluations>"
@@ -116,14 +125,36 @@ class Run:
 
     @property
     def score(self) -> float:
-        """The figure to report: the audited speed, or fitness where there is no physics."""
+        """The figure to report: the audited speed, or a fitness where the task is not timed."""
         if self.champion is None:
             return 0.0
         champion = self.champion
-        return champion.audited_speed_m_s if self.experiment.simulated else champion.fitness
+        if not self.experiment.simulated:
+            return champion.fitness
+        return (
+            champion.audited_speed_m_s if self.experiment.timed else champion.audit.audited_fitness
+        )
+
+    def season(self, generation: int) -> Season:
+        """The matches of a generation of contests, and the standings after them."""
+        if not self.experiment.pairing:
+            raise InputError(f"{self.folder} held no contests")
+        with open_store(self.folder / STORE) as store:
+            return store.season(range(len(self.history))[generation])
+
+    def rival_of(self, id_: int, generation: int = -1) -> Individual | None:
+        """The fittest other player in a generation of contests; of the other species, if any."""
+        standings = self.season(generation).standings if self.experiment.pairing else []
+        if not standings:
+            return None
+        born = self.season(self.individuals[id_].generation).standings
+        own = next((each.species for each in born if each.id == id_), None)
+        others = (each for each in standings if each.id != id_)
+        best = max(others, key=lambda each: (each.species != own, each.fitness), default=None)
+        return None if best is None else self.individuals[best.id]
 
     def stage_of(self, id_: int) -> Stage:
-        return next(stage for stage in self.stages if id_ < stage.end)
+        return next(stage for stage in self.stages if id_ < stage.end or stage is self.stages[-1])
 
     def encoding(self, stage: Stage, trust: bool = False) -> Encoding[Any, Any]:
         """The encoding of a stage's genomes. `trust` lets it import a class that the run names."""
@@ -138,16 +169,6 @@ class Run:
     def summary(self) -> dict[str, Any]:
         """What `summary.json` holds."""
         last = self.history[-1] if self.history else Generation()
-        champion: dict[str, Any] | None = None
-        if self.champion is not None:
-            champion = {k: v for k, v in vars(self.champion).items() if k != "phenotype"}
-            if self.experiment.simulated:
-                speed = self.champion.audited_speed_m_s
-                champion["audited_edges_per_cycle"] = self.experiment.world.edges_per_cycle(speed)
-            else:
-                champion = {key: champion[key] for key in ("id", "generation", "fitness")}
-            if len(self.stages) > 1:
-                champion["stage"] = self.stage_of(self.champion.id).name
         outside = self.outside_evaluations
         return {
             **self.experiment.model_dump(include={"encoding", "search", "task", "seed"}),
@@ -157,8 +178,29 @@ class Run:
             "generations": len(self.history),
             "wall_s": round(last.wall_s, 3),
             "cpu_s": round(last.cpu_s, 3),
-            "champion": champion,
+            "champion": self.champion and self._about(self.champion),
         }
+
+    def _about(self, champion: Champion) -> dict[str, Any]:
+        experiment, audit, phenotype = self.experiment, champion.audit, champion.phenotype
+        speeds = ("search_speed_m_s", "speed_m_s", "audited_speed_m_s") if experiment.timed else ()
+        about = {key: getattr(champion, key) for key in ("id", "generation", "fitness", *speeds)}
+        if isinstance(phenotype, JointedCreature):
+            about |= {"parts": len(phenotype.parts), "length_m": phenotype.length_m}
+            if experiment.timed:
+                about["audited_lengths_per_s"] = self.score / phenotype.length_m
+            else:
+                about["audited_fitness"] = self.score
+        elif experiment.simulated and isinstance(experiment.world, World):
+            about["audited_edges_per_cycle"] = experiment.world.edges_per_cycle(self.score)
+        if audit.other_engine:
+            measure = "other_engine_speed_m_s" if experiment.timed else "other_engine_fitness"
+            about |= {"other_engine": audit.other_engine, measure: getattr(audit, measure)}
+        brain = phenotype if isinstance(phenotype, Brain) else getattr(phenotype, "brain", None)
+        if brain and brain.time_constants and not experiment.pairing:
+            change = abs(audit.fitness - champion.fitness) / max(abs(champion.fitness), 1e-12)
+            about |= {"half_step_change": change, "step_sensitive": change > STEP_TOLERANCE}
+        return about | ({"stage": self.stage_of(champion.id).name} if self.stages[1:] else {})
 
 
 def _not_a_run(folder: Path) -> InputError:
@@ -175,6 +217,19 @@ def open_run(folder: str | PathLike[str]) -> Run:
     return Run(folder)
 
 
-def creature_at(path: str | PathLike[str]) -> VoxelCreature:
+def load(path: str | PathLike[str]) -> Creature:
+    """Read a creature: a `.json` file such as a run's champion, a `.npy` array, or a stock body.
+
+    A Sims genome's `.json` gives the creature that it grows.
+    """
+
+    def build(document: Any) -> Creature:
+        is_genome = isinstance(document, dict) and "nodes" in document
+        return grown_from(document) if is_genome else from_document(document)
+
+    return read_creature(path, build)
+
+
+def creature_at(path: str | PathLike[str]) -> Creature:
     """The creature in a file, or the champion of a run folder."""
     return open_run(path).require_champion().creature if Path(path).is_dir() else load(path)

@@ -5,20 +5,21 @@ import sqlite3
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from amble.creatures.kinds import Creature, placed
 from amble.creatures.spaces import Space
-from amble.creatures.voxel import VoxelCreature
 from amble.envs.audit import Audit
-from amble.envs.evaluation import Result, Status
+from amble.envs.evaluation import Result
+from amble.envs.trials import Status
 from amble.errors import InputError
 from amble.runs.experiment import Experiment
-from amble.worlds import World
+from amble.worlds import AnyWorld
 
-FORMAT_VERSION = 2  # Its tables are those of version 1, which is read as it stands.
+FORMAT_VERSION = 3  # It only adds to versions 1 and 2, which are read as they stand.
 _MAX_INFLATED_BYTES = 64 * 2**20
 _WORTH_PACKING_BYTES = 512
 _WAIT_FOR_READERS_S = 60
@@ -39,14 +40,23 @@ _SCHEMA = (
     """CREATE TABLE audits (
         id INTEGER PRIMARY KEY, status TEXT NOT NULL, speed_m_s REAL NOT NULL,
         audited_speed_m_s REAL NOT NULL)""",
+    """CREATE TABLE matches (
+        generation INTEGER NOT NULL, first INTEGER NOT NULL, second INTEGER,
+        first_score REAL NOT NULL, second_score REAL NOT NULL)""",
+    """CREATE TABLE standings (
+        generation INTEGER NOT NULL, id INTEGER NOT NULL, species INTEGER NOT NULL,
+        fitness REAL NOT NULL)""",
+    "CREATE INDEX matches_by_generation ON matches (generation)",
+    "CREATE INDEX standings_by_generation ON standings (generation)",
 )
 
 
 @dataclass(frozen=True)
 class Individual:
-    """One evaluation. Ids count from 0, and the scores are those that the search saw."""
+    """One genome that was tried. Ids count from 0, and the scores are those that the search saw."""
 
-    world: World = field(repr=False)
+    world: AnyWorld = field(repr=False)
+    task: str = field(repr=False)
     _space: Space[Any] = field(repr=False, compare=False)
     id: int
     generation: int
@@ -65,17 +75,21 @@ class Individual:
 
     @property
     def phenotype(self) -> Any:
-        """The creature, or for a task with no physics the vector or string."""
+        """The creature, or for a task with no physics the vector, string or brain."""
         phenotype = self._space.from_bytes(_inflate(self._phenotype))
-        return phenotype.in_world(self.world) if isinstance(phenotype, VoxelCreature) else phenotype
+        return (
+            placed(phenotype, self.world, self.task)
+            if isinstance(phenotype, Creature)
+            else phenotype
+        )
 
     @property
-    def creature(self) -> VoxelCreature:
+    def creature(self) -> Creature:
         return as_simulated(self.phenotype)
 
 
-def as_simulated(phenotype: object) -> VoxelCreature:
-    if not isinstance(phenotype, VoxelCreature):
+def as_simulated(phenotype: object) -> Creature:
+    if not isinstance(phenotype, Creature):
         raise InputError("this run's task has no physics, and so no creature: see its `phenotype`")
     return phenotype
 
@@ -91,8 +105,41 @@ class Birth(NamedTuple):
     result: Result
 
 
+class Match(NamedTuple):
+    """A contest between two individuals. With no `second`, the first met a block."""
+
+    first: int
+    second: int | None
+    first_score: float
+    second_score: float
+
+
+class Standing(NamedTuple):
+    id: int
+    species: int
+    fitness: float
+
+
+class Season(NamedTuple):
+    """A generation's contests, and how each who played in them did."""
+
+    matches: list[Match]
+    standings: list[Standing]
+
+    @property
+    def bests(self) -> list[Standing]:
+        """One for each species, the fittest first."""
+        bests: dict[int, Standing] = {}
+        for each in sorted(self.standings, key=lambda standing: -standing.fitness):
+            bests.setdefault(each.species, each)
+        return list(bests.values())
+
+
 class Generation(NamedTuple):
-    """A row of history. `failures` and `median_fitness` are its own; the rest are so far."""
+    """A row of history. `failures` and `median_fitness` are its own; the rest are so far.
+
+    Contests' scores do not compare between generations, so there the best is its own too.
+    """
 
     generation: int = -1
     evaluations: int = 0
@@ -138,9 +185,9 @@ class Store:
         return None if row is None else json.loads(row[0])
 
     @cached_property
-    def _setting(self) -> tuple[World, Space[Any]]:
+    def _setting(self) -> tuple[AnyWorld, str, Space[Any]]:
         experiment = Experiment(**self.fact("experiment"))
-        return experiment.world, experiment.space
+        return experiment.world, experiment.task, experiment.space
 
     def set_facts(self, **facts: Any) -> None:
         with self._db:
@@ -150,9 +197,13 @@ class Store:
         rows = [(name, json.dumps(value)) for name, value in facts.items()]
         self._db.executemany("REPLACE INTO facts VALUES (?, ?)", rows)
 
-    def add_generation(self, row: Generation, births: Sequence[Birth], **facts: Any) -> None:
+    def add_generation(
+        self, row: Generation, births: Sequence[Birth], season: Season | None, **facts: Any
+    ) -> None:
         """Store a generation, or the rest of one that an earlier budget cut short."""
         with self._db:
+            if season is not None:
+                self._replace_season(row.generation, births[0].id, season)
             for id_, parents, genome, digest, phenotype, result in births:
                 scores = result.status.value, result.fitness, result.distance_m, result.speed_m_s
                 if phenotype:
@@ -167,15 +218,45 @@ class Store:
             self._db.execute("REPLACE INTO generations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
             self._set_facts(facts)
 
+    def _replace_season(self, generation: int, first_id: int, season: Season) -> None:
+        self._db.execute("DELETE FROM bodies WHERE first_id >= ?", (first_id,))
+        self._db.execute("DELETE FROM matches WHERE generation = ?", (generation,))
+        self._db.execute("DELETE FROM standings WHERE generation = ?", (generation,))
+        matches, standings = ([(generation, *row) for row in rows] for rows in season)
+        self._db.executemany("INSERT INTO matches VALUES (?, ?, ?, ?, ?)", matches)
+        self._db.executemany("INSERT INTO standings VALUES (?, ?, ?, ?)", standings)
+
+    def season(self, generation: int) -> Season:
+        which = "WHERE generation = ? ORDER BY rowid"
+        matches = self._db.execute(f"SELECT * FROM matches {which}", (generation,)).fetchall()
+        standings = self._db.execute(f"SELECT * FROM standings {which}", (generation,)).fetchall()
+        return Season(
+            [Match(*row[1:]) for row in matches], [Standing(*row[1:]) for row in standings]
+        )
+
     def add_audits(self, audits: dict[int, Audit], **facts: Any) -> None:
-        rows = [(i, a.status.value, a.speed_m_s, a.audited_speed_m_s) for i, a in audits.items()]
+        """What the table has no column for goes in a fact."""
+        rows = [(i, a.status.value, *astuple(a)[1:]) for i, a in audits.items()]
         with self._db:
-            self._db.executemany("REPLACE INTO audits VALUES (?, ?, ?, ?)", rows)
-            self._set_facts(facts)
+            self._db.executemany(
+                "REPLACE INTO audits VALUES (?, ?, ?, ?)", (row[:4] for row in rows)
+            )
+            self._set_facts(facts | {"audits": {row[0]: row[4:] for row in rows}})
 
     def audits(self) -> dict[int, Audit]:
-        rows = self._db.execute("SELECT * FROM audits").fetchall()
-        return {id_: Audit(Status(status), *speeds) for id_, status, *speeds in rows}
+        rows, more = self._db.execute("SELECT * FROM audits").fetchall(), self.fact("audits") or {}
+        return {
+            id_: Audit(Status(status), *speeds, *more.get(str(id_), ()))
+            for id_, status, *speeds in rows
+        }
+
+    def born_by(self, generation: int) -> int:
+        """How many individuals there are up to the end of that generation."""
+        row = self._db.execute(
+            "SELECT id FROM individuals WHERE generation <= ? ORDER BY id DESC LIMIT 1",
+            (generation,),
+        ).fetchone()
+        return 0 if row is None else int(row[0]) + 1
 
     def known_result(self, digest: bytes) -> Result | None:
         row = self._db.execute(

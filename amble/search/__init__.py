@@ -11,12 +11,14 @@ from amble.search.es import GradientStrategy
 from amble.search.genetic import GeneticAlgorithm
 from amble.search.neat import Neat
 from amble.search.random_search import RandomSearch
+from amble.search.sims import SimsSearch
 
 SEARCHES: dict[str, type[Search[Any]]] = {
     "ga": GeneticAlgorithm,
     "neat": Neat,
     "es": GradientStrategy,
     "cmaes": CmaEs,
+    "sims": SimsSearch,
     "random": RandomSearch,
 }
 

@@ -58,6 +58,11 @@ class Search(ABC, Generic[Options]):
     def tell(self, scored: Sequence[Scored]) -> None:
         """Learn from all that was asked for, in the same order."""
 
+    @property
+    def carried(self) -> list[Scored]:
+        """After `ask`: the survivors whose fitness `tell` will set against the new ones'."""
+        return self.survivors
+
     def newcomers(self, rng: np.random.Generator) -> list[Proposal]:
         """A first generation: the founders, topped up with their mutants; else random genomes."""
         count = self.options.population

@@ -25,9 +25,13 @@ class GeneticAlgorithm(Search[GeneticOptions]):
             return self.newcomers(rng)
         return [self._child(rng) for _ in range(self.options.population)]
 
+    @property
+    def carried(self) -> list[Scored]:
+        return self.survivors[: self.options.elites]
+
     def tell(self, scored: Sequence[Scored]) -> None:
         # Fittest first; a tie goes to the child, so that neutral changes can build up.
-        pool = viable(scored) + self.survivors[: self.options.elites]
+        pool = viable(scored) + self.carried
         self.survivors = sorted(pool, key=lambda individual: -individual.fitness)
 
     def _child(self, rng: np.random.Generator) -> Proposal:

@@ -41,7 +41,7 @@ class Neat(Search[NeatOptions]):
 
     options_type = NeatOptions
     works_with = NetworkEncoding
-    encoding: NetworkEncoding
+    encoding: NetworkEncoding[Any]
 
     def ask(self, rng: np.random.Generator) -> list[Proposal]:
         self._species = self._recall_species()

@@ -33,7 +33,7 @@ class Row:
     method: str
     seed: int
     evaluations: int
-    audited_speed_m_s: float | None  # For a task with no physics, `fitness` stands in its place.
+    audited_speed_m_s: float | None  # If the task is not timed, `fitness` stands in its place.
     champion: str  # A path from the comparison's folder.
     varied: dict[str, str] = field(default_factory=dict)
     fitness: float | None = None
@@ -70,8 +70,9 @@ def compare(
     A method is an encoding, `encoding+search`, a `.toml` file or a mapping of settings, or your
     own class. `runs` is by default 5, or as many as it takes for a difference to pass the test.
     `baseline` adds random search. `vary` maps settings to the values to cross.
-    `settings` are `task`, `world`, `size`, `evaluations`, the first `seed`, and `video`: True
-    films every run's champion, and False leaves the clips and the race out of the report.
+    `settings` are `task`, `world`, `size`, `evaluations`, `body`, `engine`, the first `seed`, and
+    `video`: True films every run's champion, and False leaves the clips and the race out of the
+    report.
     """
     plan = new_plan(encodings, runs, read_sweep(vary), baseline, settings)
     folder, workers = vacant_folder(out, _USUAL_FOLDER), worker_count(workers)
@@ -138,7 +139,7 @@ def merge(
 
 def _row(job: Job, run: Run) -> Row:
     champion = (job.place / names.CHAMPION).as_posix() if run.champion else ""
-    speed, fitness = (run.score, None) if run.experiment.simulated else (None, run.score)
+    speed, fitness = (run.score, None) if run.experiment.timed else (None, run.score)
     return Row(job.arm.method, job.seed, run.evaluations, speed, champion, job.arm.varied, fitness)
 
 

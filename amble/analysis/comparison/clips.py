@@ -4,11 +4,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from amble.analysis.comparison.findings import Contender, Contest
+from amble.envs.tasks import TASKS
 from amble.render.scene import Frame
-from amble.runs.films import scene_of
+from amble.runs.films import champion_trial
 from amble.runs.races import MOST_ROWS, race
 from amble.runs.reel import film_options, write_film
 from amble.runs.run import Run
+from amble.runs.takes import scene_of
 
 RANKS = ("median", "best")
 _CLIP = {"width": 320, "height": 240}
@@ -24,9 +26,11 @@ class Clip(NamedTuple):
 def _clip(run: Run, path: Path, workers: int) -> Path | None:
     if run.champion is None or not run.experiment.simulated:
         return None
-    world = run.experiment.world
-    options = film_options(path, world, _CLIP, min(_CLIP_CYCLES, world.cycles))
-    scene, _ = scene_of(run.champion.creature, world, options.cycles, precise=True)
+    world, whole = run.experiment.world, not TASKS[run.experiment.task].raced
+    options = film_options(
+        path, world, _CLIP, world.cycles if whole else min(_CLIP_CYCLES, world.cycles)
+    )
+    scene, _ = scene_of(champion_trial(run), options.cycles, precise=True)
 
     def shot(progress: float) -> Frame:
         return scene.picture(scene.time_at(progress), options.width, options.height)
@@ -46,10 +50,10 @@ def clips_of(contender: Contender, folder: Path, moving: bool, workers: int) -> 
 def race_of(contest: Contest, out: Path, workers: int) -> Path | None:
     """Medians on the left and bests on the right, a row for each method."""
     field = [
-        (f"{each.name}, {rank}", run.champion.creature if run.champion else None)
+        (f"{each.name}, {rank}", champion_trial(run) if run.champion else None)
         for each in contest.contenders[:MOST_ROWS]
         for rank, run in zip(RANKS, each.median_and_best, strict=True)
     ]
-    if not any(creature for _, creature in field):
+    if not any(trial and trial.task.raced for _, trial in field):
         return None
-    return race(field, out, None, {}, workers, columns=len(RANKS))
+    return race(field, out, {}, workers, columns=len(RANKS))

@@ -13,9 +13,10 @@ from typing import Any
 from amble import plugins
 from amble.analysis.comparison.plan import Job, Plan
 from amble.analysis.mutants import store_sample, stored_sample
+from amble.creatures.stock import snake
 from amble.creatures.voxel import Material
 from amble.encodings.learned.base import torch_part
-from amble.envs.audit import audit
+from amble.envs.evaluation import evaluate
 from amble.errors import concerning
 from amble.parallel import process_pool
 from amble.runs import folder as names
@@ -53,7 +54,8 @@ def unfinished(plan: Plan, place_of: Callable[[Job], Path], trust: bool) -> list
 def _warm_up(experiment: Experiment) -> None:
     """Seconds of loading, which would otherwise count as the time of a process's first run."""
     if experiment.simulated:
-        audit([[[Material.MUSCLE]]], {"warmup_cycles": 0, "cycles": 1})
+        body = snake() if experiment.kind else [[[Material.MUSCLE]]]
+        evaluate([body], world=experiment.world.replace(settle_cycles=0, warmup_cycles=0, cycles=1))
     if experiment.rounds:
         torch_part("training").warm_up()
     if any(method.search in ("cmaes", "es") for method in experiment.methods):
@@ -73,7 +75,7 @@ def _finish(job: Job, folder: Path, threads: int, progress: bool, classes: dict[
             run = start_run(experiment, place, threads, progress)
         if stored_sample(run) is None:
             store_sample(run, threads)
-    return f"{name}: {score_text(run.score, experiment.simulated)}"
+    return f"{name}: {score_text(run.score, experiment.timed)}"
 
 
 def _watch(futures: dict[Future[str], Job], folder: Path, progress: bool) -> Iterator[Generation]:

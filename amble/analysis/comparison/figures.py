@@ -72,8 +72,8 @@ def curves_figure(
         axes.set_xlabel(AXES[axis])
         axes.set_xlim(left=0)
         tidy(axes)
-    panels[0].set_ylabel(f"best {label} so far")
-    if contest.experiment.simulated:
+    panels[0].set_ylabel(f"best {label}" + " so far" * (not contest.experiment.pairing))
+    if contest.experiment.timed:
         panels[0].set_ylim(bottom=0)
     add_legend(figure, panels[0])
     return figure
@@ -102,7 +102,7 @@ def scores_figure(contests: Sequence[Contest], styles: Styles) -> Figure:
             axes.axhline(row - 0.5, color="0.75", lw=0.8)
     axes.set_yticks(range(len(rows)), names)
     axes.set_ylim(len(rows) - 0.5, -0.5)
-    if contests[0].experiment.simulated:
+    if contests[0].experiment.timed:
         axes.set_xlim(left=0)
     axes.set_xlabel(f"audited {label}" if contests[0].experiment.simulated else label)
     tidy(axes)

@@ -3,7 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from amble.analysis.comparison.plan import SHARED, Arm, Job, Plan, arm_settings, read_plan
+from amble.analysis.comparison.plan import (
+    SHARED,
+    Arm,
+    Job,
+    Plan,
+    arm_settings,
+    read_plan,
+    shared_settings,
+)
 from amble.encodings import encodings_for
 from amble.errors import InputError
 from amble.files import slug
@@ -32,7 +40,7 @@ def _holdings(folder: Path) -> tuple[Plan, dict[Path, Path]]:
     experiment = up_to_date(open_run(folder).experiment)
     name, seed = _name_of(experiment), experiment.seed
     arm = Arm(method=name, stem=slug(name), seeds=[seed], settings=arm_settings(experiment))
-    plan = Plan(shared=experiment.model_dump(include=SHARED), arms=[arm])
+    plan = Plan(shared=shared_settings(experiment), arms=[arm])
     return plan, {Job(arm, seed).place: folder}
 
 
@@ -50,7 +58,7 @@ def merged(folders: Sequence[Path]) -> tuple[Plan, dict[Path, Path]]:
         if other.vary.keys() != plan.vary.keys():
             raise InputError(f"{folder} and {folders[0]} do not vary the same settings")
         for key in sorted(SHARED - {"video"} - plan.vary.keys()):
-            if other.shared[key] != plan.shared[key]:
+            if other.shared.get(key) != plan.shared.get(key):
                 raise InputError(
                     f"{folder} and {folders[0]} differ in {key}, so they do not compare"
                 )

@@ -1,11 +1,19 @@
 """From the methods that a user lists to the arms of a plan."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from amble.analysis.comparison.plan import SHARED, Arm, Plan, arm_settings, is_condition, seeds_from
+from amble.analysis.comparison.plan import (
+    SHARED,
+    Arm,
+    Plan,
+    arm_settings,
+    is_condition,
+    seeds_from,
+    shared_settings,
+)
 from amble.analysis.comparison.significance import fewest_runs
 from amble.analysis.comparison.sweeps import Sweep, setting_names, variants
 from amble.errors import InputError, concerning, unknown_name
@@ -13,8 +21,8 @@ from amble.files import slug
 from amble.plugins import name_of, short_name
 from amble.runs.defaults import read_settings, resolve, split_method
 from amble.runs.experiment import Experiment
+from amble.runs.subjects import SUBJECT_KEYS, subject_of, world_of
 from amble.settings import tidy_keys
-from amble.worlds import get_world
 
 MethodLike: TypeAlias = str | type | PathLike[str] | Mapping[str, Any]
 Methods: TypeAlias = MethodLike | Sequence[MethodLike]
@@ -47,8 +55,13 @@ def _arms(
 ) -> list[Arm]:
     name, own = _named(given)
     own = {key: value for key, value in own.items() if key not in ("seed", "video")}
-    if "world" in own:
-        own["world"] = get_world(own["world"]).model_dump()
+    with concerning(name):
+        subject = subject_of(plan.shared | own, may_import=True)
+        if [subject.get(key) for key in SUBJECT_KEYS] != list(map(plan.shared.get, SUBJECT_KEYS)):
+            raise InputError("it does not evolve the same kind of creature, or body, as the others")
+        own = {key: value for key, value in own.items() if key not in SUBJECT_KEYS}
+        if own.keys() & {"world", "engine"}:
+            own["world"] = world_of(plan.shared | own).model_dump()
     if unequal := [key for key in own.keys() & SHARED if own[key] != plan.shared[key]]:
         raise InputError(f"{name} sets its own {unequal[0]}, which all methods must share")
     arms = []
@@ -64,15 +77,59 @@ def _arms(
     return arms
 
 
-def with_methods(plan: Plan, methods: Methods, seeds: list[int], trust: bool = True) -> Plan:
-    """The plan with these methods too. One that it has already is left as it is."""
+def _listed(methods: Methods) -> list[MethodLike]:
     if isinstance(methods, str):
         methods = methods.split(",")
     listed = list(methods) if isinstance(methods, Sequence) else [methods]
     if not (listed := [method for method in listed if str(method).strip()]):
         raise InputError("no method is named")
+    return listed
+
+
+def _shared_subject(methods: Methods | None, settings: dict[str, Any]) -> dict[str, Any]:
+    """A method that needs a jointed creature, or a body, settles that for them all."""
+    for method in [] if methods is None else _listed(methods):
+        name, own = _named(method)
+        with concerning(name):
+            subject = subject_of(own | settings, may_import=True)
+        if subject:
+            return {
+                key: subject[key] for key in SUBJECT_KEYS if key in subject and key not in settings
+            }
+    return {}
+
+
+def _spelt_out(sweep: Sweep, shared: dict[str, Any]) -> Sweep:
+    """With no path in it, so that the comparison can be finished anywhere."""
+    spellings: dict[str, Callable[[Any], Any]] = {
+        "world": lambda world: world_of(shared | {"world": world}).model_dump(),
+        "body": lambda body: subject_of(shared | {"body": body}, may_import=False)["body"],
+    }
+    return sweep | {
+        key: {label: spell(value) for label, value in sweep[key].items()}
+        for key, spell in spellings.items()
+        if key in sweep
+    }
+
+
+def _usual_methods(shared: Experiment) -> str:
+    if shared.body or shared.task == "track":
+        return "direct,neat,hyperneat,ctrnn"
+    return (
+        "sims"
+        if shared.kind
+        else "cppn,direct"
+        if shared.simulated
+        else "direct,bottleneck,denoiser"
+    )
+
+
+def with_methods(plan: Plan, methods: Methods, seeds: list[int], trust: bool = True) -> Plan:
+    """The plan with these methods too. One that it has already is left as it is."""
     held = [(arm.label, arm.settings) for arm in plan.arms]
-    arms = [arm for method in listed for arm in _arms(method, plan, plan.vary, seeds, trust)]
+    arms = [
+        arm for method in _listed(methods) for arm in _arms(method, plan, plan.vary, seeds, trust)
+    ]
     return plan.with_arms([arm for arm in arms if (arm.label, arm.settings) not in held])
 
 
@@ -87,22 +144,23 @@ def new_plan(
     baseline: bool,
     settings: dict[str, Any],
 ) -> Plan:
-    if own := sorted(set(settings) - SHARED - {"seed"}):
+    if own := sorted(set(settings) - SHARED - {"seed", "engine"}):
         if own[0] not in Experiment.model_fields:
             raise InputError(unknown_name("setting", own[0], SHARED | {"seed"}))
         raise InputError(f"{', '.join(own)} cannot be shared: give it in a method's .toml file")
     video = settings.pop("video", None)
-    first = {"task": next(iter(sweep["task"].values()))} if "task" in sweep else {}
-    shared = resolve(settings | first | {"video": bool(video)})
-    plan = Plan(
-        clips=video is not False, shared=shared.model_dump(include=SHARED), vary=sweep, arms=[]
-    )
-    usual = "cppn,direct" if shared.simulated else "direct,bottleneck,denoiser"
+    settings = {key: value for key, value in settings.items() if value is not None}
+    settings |= {key: next(iter(sweep[key].values())) for key in ("task", "body") if key in sweep}
+    shared = resolve(settings | _shared_subject(methods, settings) | {"video": bool(video)})
+    sweep = _spelt_out(sweep, shared_settings(shared) | {"engine": settings.get("engine")})
+    plan = Plan(clips=video is not False, shared=shared_settings(shared), vary=sweep, arms=[])
     seeds = seeds_from(shared.seed, _USUAL_RUNS if runs is None else runs)
-    plan = with_methods(plan, usual if methods is None else methods, seeds)
+    plan = with_methods(plan, _usual_methods(shared) if methods is None else methods, seeds)
     experiments = [arm.experiment(seeds[-1]) for arm in plan.arms]
     if any(experiment.simulated != shared.simulated for experiment in experiments):
         raise InputError("tasks with physics and tasks without need separate comparisons")
+    if any(experiment.timed != shared.timed for experiment in experiments):
+        raise InputError("tasks that are timed and tasks that are not need separate comparisons")
     for key in sweep.keys() - {key for arm in plan.arms for key in arm.varied}:
         known = {name for experiment in experiments for name in setting_names(experiment)}
         raise InputError(unknown_name("setting to vary", key, known))

@@ -14,18 +14,26 @@ from amble.files import slug, write_text
 from amble.runs.defaults import up_to_date
 from amble.runs.experiment import Experiment
 from amble.runs.folder import COMPARISON
+from amble.runs.subjects import SUBJECT_KEYS
 from amble.settings import Settings, read_toml, tidy_keys
-from amble.worlds import World
+from amble.worlds import JointedWorld, World
 
-VERSION = 2
+VERSION = 3
 MAX_ARMS, MAX_SEEDS = 500, 10_000
-CONDITIONS = ("task", "size", "evaluations", "world")
-SHARED = {*CONDITIONS, "video"}
+CONDITIONS = ("task", "size", "evaluations", "world", "body")
+SHARED = {*CONDITIONS, "kind", "video"}
+_ALWAYS_SHARED = SHARED - set(SUBJECT_KEYS)
 
 
 def is_condition(key: str) -> bool:
     """Whether a setting changes what methods are asked to do, and not how they do it."""
-    return key.partition(".")[0] in CONDITIONS or key in World.model_fields
+    return (
+        key.partition(".")[0] in CONDITIONS or key in World.model_fields | JointedWorld.model_fields
+    )
+
+
+def shared_settings(experiment: Experiment) -> dict[str, Any]:
+    return experiment.model_dump(include=SHARED, exclude_none=True)
 
 
 class Arm(Settings):
@@ -161,23 +169,25 @@ class _FirstVersion(Settings):
             stem = slug(f"{experiment.encoding}-{experiment.search}")
             seeds = seeds_from(experiment.seed, self.runs)
             arms.append(Arm(method=name, stem=stem, seeds=seeds, settings=arm_settings(experiment)))
-        return Plan(shared=Experiment(**self.shared).model_dump(include=SHARED), arms=arms)
+        return Plan(shared=shared_settings(Experiment(**self.shared)), arms=arms)
 
 
 def read_plan(folder: Path) -> Plan:
     def build(document: dict[str, Any]) -> Plan:
         document = tidy_keys(document)
-        if document.get("version", VERSION) != VERSION:
+        if document.get("version", VERSION) not in (2, VERSION):
             raise InputError(f"its version is {document['version']!r}: upgrade amble")
         plan = Plan(**document) if "version" in document else _FirstVersion(**document).migrated()
         if not plan.arms:
             raise InputError("it names no method")
-        if plan.shared.keys() != SHARED:
-            raise InputError(f"shared must hold {', '.join(sorted(SHARED))}, and no more")
+        if not _ALWAYS_SHARED <= plan.shared.keys() <= SHARED:
+            raise InputError(
+                f"shared must hold {', '.join(sorted(_ALWAYS_SHARED))}, and no method's setting"
+            )
         arms = [
             arm.replace(settings=arm_settings(up_to_date(arm.experiment(0)))) for arm in plan.arms
         ]
-        return plan.replace(arms=arms)
+        return plan.replace(arms=arms, version=VERSION)
 
     plan: Plan = read_toml(folder / COMPARISON, build, max_bytes=64 * 2**20)
     return plan

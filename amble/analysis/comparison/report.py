@@ -27,6 +27,7 @@ from amble.analysis.comparison.tables import Samples, tables_of, write_tables
 from amble.analysis.comparison.verdict import Verdict
 from amble.analysis.drawing import gallery, literal, new_figure, save_figure
 from amble.analysis.evolvability import family, signature_figure, walks_figure
+from amble.creatures.stock import STOCK
 from amble.files import slug, write_text
 from amble.runs.folder import FIGURES, REPORT
 from amble.units import score_text
@@ -99,12 +100,17 @@ def _section(contest: Contest, tag: str, styles: Styles, folder: Path) -> dict[s
         figures["signature"] = saved(signature_figure(broods, experiment.space), "signature")
         figures["walks"] = saved(walks_figure(broods, experiment.space, styles), "walks")
         figures["gallery"] = saved(_galleries(samples), "gallery", ".png")
-    shared = SHARED - {"video"} - (set() if experiment.simulated else {"world"})
+    left_out = {"video"} if experiment.simulated else {"video", "world"}
+    shared = experiment.model_dump(include=SHARED - left_out, exclude_none=True)
+    if experiment.body:
+        del shared["size"]
+        shared["body"] = experiment.body if experiment.body in STOCK else "the user's own"
     return {
         "contest": contest,
         "figures": figures,
         "tables": tables_of(contest, curves, samples),
-        "shared": tomli_w.dumps(experiment.model_dump(include=shared)),
+        "shared": tomli_w.dumps(shared),
+        "subject": f"body {shared['body']}" if experiment.body else f"size {experiment.size}",
         "settings": {each.name: _own_settings(each) for each in contest.contenders},
     }
 
@@ -126,6 +132,7 @@ def write_report(
 ) -> None:
     (folder / FIGURES).mkdir(exist_ok=True)
     styles, simulated = styles_for(contests), contests[0].experiment.simulated
+    timed = contests[0].experiment.timed
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         autoescape=True,
@@ -133,7 +140,7 @@ def write_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters |= {"embedded": _embedded, "score": lambda value: score_text(value, simulated)}
+    pages.filters |= {"embedded": _embedded, "score": lambda value: score_text(value, timed)}
     sections = []
     with TemporaryDirectory() as scratch:
         for number, contest in enumerate(contests, 1):
@@ -153,6 +160,9 @@ def write_report(
         page = pages.get_template("report.html").render(
             title=folder.resolve().name,
             simulated=simulated,
+            timed=timed,
+            jointed=bool(contests[0].experiment.kind),
+            contested=bool(contests[0].experiment.pairing),
             sections=sections,
             verdicts=verdicts,
             overview=overview and _saved(overview, folder / FIGURES / "overview"),

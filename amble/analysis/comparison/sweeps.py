@@ -10,11 +10,10 @@ from typing import Any, TypeAlias
 
 from amble.analysis.comparison.plan import CONDITIONS, MAX_ARMS, is_condition
 from amble.errors import InputError, canonical
-from amble.runs.defaults import LEARNING_KEYS, anchored, gather_table, resolve
+from amble.runs.defaults import CONTEST_DEFAULTS, LEARNING_KEYS, anchored, gather_table, resolve
 from amble.runs.experiment import Experiment
 from amble.runs.folder import map_name
 from amble.settings import tidy_keys
-from amble.worlds import get_world
 
 Sweep: TypeAlias = dict[str, dict[str, Any]]  # Setting, label, value.
 SweepLike: TypeAlias = Mapping[str, Any] | Iterable[str] | str
@@ -47,15 +46,13 @@ def _labelled(key: str, values: Any) -> dict[str, Any]:
         raise InputError(f"vary {key} has no values: write {key}=A,B")
     if len(dict(pairs)) < len(pairs):
         raise InputError(f"vary {key} has a value twice")
-    if key == "world":
-        return {label: get_world(value).model_dump() for label, value in pairs}
     return {label: anchored({key: value}, Path())[key] for label, value in pairs}
 
 
 def _label(key: str, value: object) -> str:
     if not isinstance(value, str | int | float | PathLike):
         raise InputError(f"name each value of {key}, as in {{'name': value}}; got {value!r:.60}")
-    if key in ("world", "map", "train_on") and isinstance(value, str | PathLike):
+    if key in ("world", "body", "map", "train_on") and isinstance(value, str | PathLike):
         path = Path(value).absolute()
         return path.parent.name if path.name == map_name(1) else path.stem
     return canonical(value)
@@ -78,6 +75,7 @@ def read_sweep(vary: SweepLike | None) -> Sweep:
 def setting_names(experiment: Experiment) -> dict[str, tuple[str, ...]]:
     """Each name that may be varied for this experiment, and its path in the settings."""
     own = {*CONDITIONS, "search", "polish", *(LEARNING_KEYS if experiment.rounds else ())}
+    own |= CONTEST_DEFAULTS.keys() if experiment.pairing else set()
     names: dict[str, tuple[str, ...]] = {key: (key,) for key in own}
 
     def add(table: Mapping[str, Any], *above: str) -> None:

@@ -10,9 +10,10 @@ from amble.analysis.comparison.figures import Curve
 from amble.analysis.comparison.findings import Contender, Contest
 from amble.analysis.comparison.significance import median_interval
 from amble.analysis.mutants import Offspring
-from amble.creatures.spaces import body_length
+from amble.creatures.kinds import length_m as body_length_m
 from amble.files import write_csv
 from amble.runs.run import Run
+from amble.worlds import World
 
 Rows: TypeAlias = list[dict[str, Any]]
 Samples: TypeAlias = Mapping[str, Sequence[tuple[Run, Offspring]]]
@@ -21,17 +22,22 @@ Samples: TypeAlias = Mapping[str, Sequence[tuple[Run, Offspring]]]
 def _run_row(run: Run) -> dict[str, Any]:
     experiment, last, champion = run.experiment, run.history[-1], run.champion
     row: dict[str, Any] = {"seed": experiment.seed}
-    if experiment.simulated:
-        length_m = (
-            body_length(champion.creature) * experiment.world.voxel_size if champion else None
-        )
+    if experiment.timed:
+        world = experiment.world
+        length_m = body_length_m(champion.creature, world) if champion else None
         row |= {
             "audited_speed_m_s": run.score,
             "body_lengths_s": run.score / length_m if length_m else 0.0,
-            "edges_per_cycle": experiment.world.edges_per_cycle(run.score),
+            **(
+                {"edges_per_cycle": world.edges_per_cycle(run.score)}
+                if isinstance(world, World)
+                else {}
+            ),
             "body_length_m": length_m,
             "search_speed_m_s": champion.search_speed_m_s if champion else 0.0,
         }
+        if experiment.kind:
+            row["other_engine_speed_m_s"] = champion and champion.audit.other_engine_speed_m_s
     else:
         row["fitness"] = run.score
     return row | {

@@ -41,8 +41,8 @@ def _credit(contender: Contender) -> list[str]:
 
 
 def _ranking(contest: Contest, lead: str) -> Verdict:
-    simulated, names = contest.experiment.simulated, [each.name for each in contest.contenders]
-    best, beats = ("fastest", "is faster than") if simulated else ("best", "scores higher than")
+    timed, names = contest.experiment.timed, [each.name for each in contest.contenders]
+    best, beats = ("fastest", "is faster than") if timed else ("best", "scores higher than")
     wins = {n: [p.second for p in contest.pairs if p.different and p.first == n] for n in names}
     details = [f"{name} {beats} {_listed(beaten)}." for name, beaten in wins.items() if beaten]
     if len(wins[names[0]]) == len(names) - 1:
@@ -58,7 +58,7 @@ def _ranking(contest: Contest, lead: str) -> Verdict:
 def verdict_on(contest: Contest, tests: int) -> Verdict:
     """`tests` is the size of the family that Holm's correction covers."""
     leader, sizes = contest.contenders[0], [len(each.runs) for each in contest.contenders]
-    score = score_text(leader.median, contest.experiment.simulated)
+    score = score_text(leader.median, contest.experiment.timed)
     lead = f"{leader.name} has the highest median, {score}."
     possible = any(can_tell(n, m, tests) for n, m in combinations(sizes, 2))
     if len(sizes) == 1:

@@ -1,16 +1,14 @@
 """Arithmetic over a `Value`: SIMD lanes or a scalar when compiled, a NumPy array in Python."""
 
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numba.extending import overload
 
 from amble.compiled import inline
+from amble.geometry import Value, Vector
 from amble.physics.voxel.lanes import lanes, select_less, square_root
-
-Value: TypeAlias = Any
-Vector: TypeAlias = tuple[Value, Value, Value]
 
 # A bare Python literal would promote scalar float32 arithmetic to float64.
 ZERO, HALF, ONE, TWO = (np.float32(number) for number in (0, 0.5, 1, 2))
@@ -44,31 +42,6 @@ def at_least(a: Value, floor: Value) -> Value:
 @inline
 def at_most(a: Value, ceiling: Value) -> Value:
     return if_less(ceiling, a, ceiling, a)
-
-
-@inline
-def add(a: Vector, b: Vector) -> Vector:
-    return a[0] + b[0], a[1] + b[1], a[2] + b[2]
-
-
-@inline
-def sub(a: Vector, b: Vector) -> Vector:
-    return a[0] - b[0], a[1] - b[1], a[2] - b[2]
-
-
-@inline
-def scale(a: Vector, factor: Value) -> Vector:
-    return a[0] * factor, a[1] * factor, a[2] * factor
-
-
-@inline
-def dot(a: Vector, b: Vector) -> Value:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@inline
-def cross(a: Vector, b: Vector) -> Vector:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
 @inline

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from amble.compiled import inline, kernel
+from amble.geometry import dot, sub
 from amble.physics.voxel import layout as at
-from amble.physics.voxel.algebra import HALF, TWO, ZERO, at_least, dot, sub
+from amble.physics.voxel.algebra import HALF, TWO, ZERO, at_least
 from amble.physics.voxel.lanes import WIDTH, less_bits, load, lowest_bit
 from amble.physics.voxel.layout import Indices, Lattice, Strides, Table, aligned_table, load3, read3
 from amble.physics.voxel.model import ENVELOPE, Voxel, contact_force

@@ -7,15 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from amble.compiled import inline, kernel
+from amble.geometry import Value, dot, sub
 from amble.physics.voxel import layout as at
-from amble.physics.voxel.algebra import Value, at_least, at_most, dot, sub
+from amble.physics.voxel.algebra import at_least, at_most
 from amble.physics.voxel.collisions import Surface, clear_contacts, find_pairs, repel
 from amble.physics.voxel.lanes import WIDTH, less_bits, load, store
 from amble.physics.voxel.layout import Lattice, Table, load3
 from amble.physics.voxel.model import Conditions
+from amble.physics.voxel.nerves import Nerves, drive_muscles
 from amble.physics.voxel.sweep import sweep
+from amble.worlds import World
 
-TICKS_PER_CYCLE = 16
+TICKS_PER_CYCLE = World.ticks_per_cycle
 _MAX_STEPS_PER_SEARCH = 32
 _MAX_SPEED = 0.5  # Edges a step. Sound is slower, so only a blow-up gets here.
 _MAX_STRETCH = 5.0  # Edges between linked voxels.
@@ -116,6 +119,7 @@ def run_ticks(
     timing: Timing,
     record: Record,
     first: int,
+    nerves: Nerves | None,
 ) -> int:
     """Fill `record`, starting at tick `first`. Return the ticks done: fewer after a blow-up."""
     table, blocks, pairs = lattice.table, lattice.blocks, surface.pairs
@@ -124,6 +128,8 @@ def run_ticks(
     _note(lattice, record, 0)
     for done in range(len(record.centres) - 1):
         if first + done >= timing.settle_ticks:
+            if nerves is not None:
+                drive_muscles(lattice, nerves, first + done - timing.settle_ticks)
             _aim_muscles(lattice, first + done - timing.settle_ticks, steps)
         for search in range(searches):
             start, stop = steps * search // searches, steps * (search + 1) // searches

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from amble.compiled import inline
-from amble.physics.voxel.algebra import Vector
+from amble.geometry import Vector
 from amble.physics.voxel.lanes import WIDTH, load, store
 
 Table: TypeAlias = NDArray[np.float32]

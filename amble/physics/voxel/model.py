@@ -10,22 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from amble.compiled import inline
-from amble.physics.voxel.algebra import (
-    HALF,
-    ONE,
-    ZERO,
-    Value,
-    Vector,
-    add,
-    add_cross,
-    at_least,
-    cross,
-    dot,
-    if_less,
-    scale,
-    sqrt,
-    sub,
-)
+from amble.geometry import Value, Vector, add, cross, dot, scale, sub
+from amble.physics.voxel.algebra import HALF, ONE, ZERO, add_cross, at_least, if_less, sqrt
 
 ENVELOPE = np.float32(1.25)  # Radius of the self-collision sphere, in half edges.
 _BEND_STIFFNESS = np.float32(1 / 3)

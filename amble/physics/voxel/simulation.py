@@ -4,15 +4,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from amble.creatures.voxel import VoxelCreature
-from amble.errors import InputError
-from amble.physics.trajectory import Trajectory
+from amble.physics.trajectory import Trajectory, check_record_size
 from amble.physics.voxel import layout as at
-from amble.physics.voxel.assembly import Accuracy, assemble
+from amble.physics.voxel.assembly import PRECISE, Accuracy, assemble
 from amble.physics.voxel.collisions import surface_of
 from amble.physics.voxel.episode import FRAME_FIELDS, TICKS_PER_CYCLE, Record, Timing, run_ticks
+from amble.physics.voxel.nerves import nerves_of
 from amble.worlds import World
 
-MAX_RECORD_BYTES = 4 * 2**30
 _BLOCK_STEPS_PER_CALL = 4_000_000  # About a quarter of a second, after which Ctrl-C is heard.
 
 
@@ -26,7 +25,9 @@ class VoxelSimulation:
         self.tick = 0
         self.diverged = False
         self._surface = surface_of(self.lattice, world.self_collision)
-        self._muscle_columns = self.lattice.columns[creature.muscles[creature.filled]]
+        self._muscles = creature.muscles[creature.filled]
+        self._muscle_columns = self.lattice.columns[self._muscles]
+        self._nerves = nerves_of(creature, self.lattice, accuracy == PRECISE)
         self._origin = np.zeros(3)
 
     @property
@@ -39,17 +40,16 @@ class VoxelSimulation:
         return per_step.T * np.float32(self.world.voxel_size / self.step_s)
 
     def command(self, muscles: ArrayLike) -> None:
-        """Push each muscle off its sine wave, from -1 (shrunk) to 1 (swollen), by the next tick."""
-        self.lattice.table[at.NEXT_COMMAND, self._muscle_columns] = muscles
+        """Push each muscle off its course, from -1 (shrunk) to 1 (swollen), by the next tick."""
+        if self._nerves is None:
+            self.lattice.table[at.NEXT_COMMAND, self._muscle_columns] = muscles
+        else:
+            self._nerves.pushes[self._muscles] = muscles
 
     def advance(self, ticks: int, record: bool = False) -> Trajectory:
         """The present frame and one for each tick. A blow-up cuts it short and sets `diverged`."""
         shape = ((ticks + 1) * record, len(self.lattice.columns), FRAME_FIELDS)
-        if 4 * shape[0] * shape[1] * shape[2] > MAX_RECORD_BYTES:
-            raise InputError(
-                f"recording {shape[0]:,} frames of {shape[1]:,} voxels would pass the limit of "
-                f"{MAX_RECORD_BYTES // 2**30} GiB: use fewer cycles"
-            )
+        check_record_size(shape)
         centres, frames = np.empty((ticks + 1, 3)), np.empty(shape, np.float32)
         work = len(self.lattice.blocks) * self.timing.steps_per_tick
         stride, done = _BLOCK_STEPS_PER_CALL // work + 1, 0
@@ -58,7 +58,13 @@ class VoxelSimulation:
             rows = slice(done, done + wanted + 1)
             part = Record(self._origin, centres[rows], frames[rows])
             ran = run_ticks(
-                self.lattice, self._surface, self.conditions, self.timing, part, self.tick + done
+                self.lattice,
+                self._surface,
+                self.conditions,
+                self.timing,
+                part,
+                self.tick + done,
+                self._nerves,
             )
             done += ran
             self.diverged |= ran < wanted

@@ -1,8 +1,8 @@
 """One time step of a whole body on the CPU, sixteen cells at a time."""
 
 from amble.compiled import inline
+from amble.geometry import Value, Vector, add, sub
 from amble.physics.voxel import layout as at
-from amble.physics.voxel.algebra import Value, Vector, add, sub
 from amble.physics.voxel.lanes import WIDTH, load, store
 from amble.physics.voxel.layout import Indices, Strides, Table, load3, store3
 from amble.physics.voxel.model import Conditions, Substance, Voxel, link_loads, moved

@@ -1,0 +1,96 @@
+"""Calling MuJoCo's C library from a kernel, and surviving its errors.
+
+MuJoCo ends the process on an error unless its log handler jumps out of the call, which is what its
+own bindings do. `step` leaves a landing place for that jump where only its own thread finds it.
+"""
+
+import ctypes
+import os
+from pathlib import Path
+from typing import Any
+
+import llvmlite.binding as llvm
+import mujoco
+import numpy as np
+from llvmlite import ir
+from numba import carray, cfunc, types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from amble.compiled import inline
+
+LANDING_WORDS = 128  # Room for a jmp_buf on any system.
+_ERROR = int(mujoco.mjtLogLevel.mjLOG_ERROR)
+_library = ctypes.CDLL(str(next(Path(mujoco.__file__).parent.glob("*mujoco.*"))))
+_library.mju_setLogHandler.restype = ctypes.c_void_p
+_library.mju_setLogHandler.argtypes = [ctypes.c_void_p]
+_system = ctypes.CDLL("msvcrt" if os.name == "nt" else None)
+_key = (ctypes.c_int64 * 4)()  # A Py_tss_t.
+ctypes.pythonapi.PyThread_tss_create(_key)
+
+
+def _external(name: str, function: Any, result: Any, arguments: int) -> Any:
+    """Linked by name, since an address in a kernel would keep it out of the disk cache."""
+    llvm.add_symbol(f"amble_{name}", ctypes.cast(function, ctypes.c_void_p).value)
+    return types.ExternalFunction(f"amble_{name}", result(*[types.intp] * arguments))
+
+
+_kinematics = _external("step1", _library.mj_step1, types.void, 2)
+_dynamics = _external("step2", _library.mj_step2, types.void, 2)
+_keep = _external("keep", ctypes.pythonapi.PyThread_tss_set, types.intc, 2)
+_recall = _external("recall", ctypes.pythonapi.PyThread_tss_get, types.intp, 1)
+_jump = _external("jump", _system["longjmp" if os.name == "nt" else "_longjmp"], types.void, 2)
+_usual_handler = _external("handler", _library.mju_setLogHandler(None), types.void, 1)
+_external("land", _system["_setjmp"], types.intc, 2)
+_external("key", _key, types.void, 0)
+
+
+@intrinsic
+def _key_address(typing: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        symbol = ir.FunctionType(ir.VoidType(), [])
+        key = cgutils.get_or_insert_function(builder.module, symbol, "amble_key")
+        return builder.ptrtoint(key, cgutils.intp_t)
+
+    return types.intp(), build
+
+
+@intrinsic
+def _landed(typing: Any, landing: Any) -> Any:
+    """`setjmp`. Its second argument is for Windows, where zero means: do not unwind."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        symbol = ir.FunctionType(cgutils.int32_t, [cgutils.intp_t] * 2)
+        land = cgutils.get_or_insert_function(builder.module, symbol, "amble_land")
+        land.attributes.add("returns_twice")
+        return builder.call(land, [arguments[0], cgutils.intp_t(0)])
+
+    return types.intc(types.intp), build
+
+
+@cfunc(types.void(types.CPointer(types.intc)), cache=True)
+def _handler(message: Any) -> None:
+    level = carray(message, 1)
+    landing = _recall(_key_address())
+    if not landing:
+        _usual_handler(np.intp(level.ctypes.data))
+    elif level[0] == _ERROR:
+        _jump(landing, 1)
+
+
+_library.mju_setLogHandler(_handler.address)
+
+
+@inline
+def step(model: int, data: int, landing: NDArray[np.int64]) -> bool:
+    """Integrate, then bring poses, velocities and contacts up to date. False after an error."""
+    address = np.intp(landing.ctypes.data)
+    _keep(_key_address(), address)
+    if _landed(address):
+        _keep(_key_address(), 0)
+        return False
+    _dynamics(model, data)
+    _kinematics(model, data)
+    _keep(_key_address(), 0)
+    return True

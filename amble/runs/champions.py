@@ -1,0 +1,73 @@
+"""Auditing a run's leading candidates, and naming its champion."""
+
+import numpy as np
+
+from amble.envs.audit import Audit, in_own_engine, with_other_engine
+from amble.envs.evaluation import evaluate
+from amble.envs.trials import Status, trial_for
+from amble.parallel import thread_map
+from amble.runs.contests import play
+from amble.runs.experiment import Experiment
+from amble.runs.store import Store
+from amble.search.pairings import Tournament
+
+_LEADERS = 8
+_RECENT_GENERATIONS = 3
+
+
+def _without_physics(experiment: Experiment, store: Store) -> tuple[int, dict[int, Audit]]:
+    (fittest,) = store.leaders(1, experiment.first_contender, experiment.evaluations)
+    (again,) = evaluate([store.individual(fittest).phenotype], experiment.task, precise=True)
+    return fittest, {
+        fittest: Audit(Status.OK, fitness=again.fitness, audited_fitness=again.fitness)
+    }
+
+
+def _best_audited(
+    experiment: Experiment, store: Store, workers: int
+) -> tuple[int | None, dict[int, Audit]]:
+    first, total = experiment.first_contender, experiment.evaluations
+    # The last leaders are often near copies with one flaw, so earlier ones are tried as well.
+    earlier = [id_ for part in (3, 2, 1) for id_ in store.leaders(1, first, total * part // 4)]
+    candidates = list(dict.fromkeys(store.leaders(_LEADERS, first, total) + earlier))
+    audits = store.audits()
+    due = [id_ for id_ in candidates if id_ not in audits]
+    trials = [trial_for(store.individual(id_).creature) for id_ in due]
+    audits |= zip(due, thread_map(in_own_engine, trials, workers), strict=True)
+    measure = "audited_speed_m_s" if experiment.timed else "audited_fitness"
+    sound = [id_ for id_ in candidates if audits[id_].status == Status.OK]
+    return max(sound, key=lambda id_: getattr(audits[id_], measure), default=None), audits
+
+
+def _play_off(
+    experiment: Experiment, store: Store, workers: int
+) -> tuple[int | None, dict[int, Audit]]:
+    """A later best need not beat an earlier one, so bests from all through the run meet."""
+    last = store.latest().generation
+    generations = [
+        *range(last, last - _RECENT_GENERATIONS, -1),
+        *(last * n // 4 for n in (3, 2, 1)),
+    ]
+    bests = (each.id for number in generations for each in store.season(number).bests)
+    creatures = {id_: store.individual(id_).creature for id_ in bests}
+    tournament = Tournament("all", [list(creatures)], [None], np.random.default_rng(0))
+    play(tournament, creatures, experiment, workers, precise=True)
+    if not (fitness := tournament.fitness()):
+        return None, {}
+    best = max(creatures, key=fitness.__getitem__)
+    return best, {best: in_own_engine(trial_for(creatures[best]))}
+
+
+def choose_champion(experiment: Experiment, store: Store, workers: int) -> None:
+    best: int | None
+    if not experiment.simulated:
+        best, audits = _without_physics(experiment, store)
+    else:
+        best, audits = (_play_off if experiment.pairing else _best_audited)(
+            experiment, store, workers
+        )
+        if best is not None:  # Only once it is chosen, so that what is installed changes no result.
+            trial = trial_for(store.individual(best).creature)
+            audits[best] = with_other_engine(audits[best], trial)
+    champion = None if best is None else {"id": best, "evaluations": experiment.evaluations}
+    store.add_audits(audits, champion=champion)

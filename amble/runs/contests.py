@@ -1,0 +1,88 @@
+"""Scoring a generation by contests. Each contest is one evaluation, as is each unusable body."""
+
+from collections.abc import Mapping, Sequence
+from itertools import chain
+
+import numpy as np
+
+from amble.creatures.kinds import Creature
+from amble.envs.evaluation import Result, run_trial
+from amble.envs.trials import Status, body_status, trial_for
+from amble.parallel import thread_map
+from amble.runs.experiment import Experiment
+from amble.runs.judging import Judged, digest_of
+from amble.runs.store import Birth, Match, Season, Standing, Store
+from amble.search.base import Proposal
+from amble.search.coevolution import Coevolution
+from amble.search.pairings import Pair, Tournament
+
+
+def play(
+    tournament: Tournament,
+    creatures: Mapping[int, Creature],
+    experiment: Experiment,
+    workers: int,
+    budget: int | None = None,
+    precise: bool = False,
+) -> tuple[list[Match], bool]:
+    """The matches, and whether the budget let them all be played. A blow-up scores 0 for both."""
+
+    def meet(pair: Pair) -> Result:
+        rival = None if pair[1] is None else creatures[pair[1]]
+        trial = trial_for(creatures[pair[0]], experiment.task, experiment.world, rival=rival)
+        return run_trial(trial, precise)
+
+    matches: list[Match] = []
+    for pairs in tournament.rounds():
+        allowed = pairs if budget is None else pairs[: budget - len(matches)]
+        for pair, result in zip(allowed, thread_map(meet, allowed, workers), strict=True):
+            scores = (
+                (result.fitness, 2 - result.fitness) if result.status == Status.OK else (0.0, 0.0)
+            )
+            tournament.record(pair, scores)
+            matches.append(Match(*pair, *scores))
+        if len(allowed) < len(pairs):
+            return matches, False
+    return matches, True
+
+
+def judge_contests(
+    asked: Sequence[Proposal],
+    first_id: int,
+    budget: int,
+    search: Coevolution,
+    rng: np.random.Generator,
+    experiment: Experiment,
+    store: Store,
+    workers: int,
+) -> Judged:
+    encoding, teams = search.encoding, search.teams(first_id)
+    born = {id_: encoding.phenotype(genome) for id_, (genome, _) in enumerate(asked, first_id)}
+    statuses = {id_: body_status(creature) for id_, creature in born.items()}
+    unusable = {id_ for id_, status in statuses.items() if status != Status.OK}
+    teams = [[id_ for id_ in team if id_ not in unusable] for team in teams]
+    players = {*chain(*teams), *search.bests}
+    earlier = {id_ for id_ in players if id_ is not None and id_ < first_id}
+    creatures = born | {id_: store.individual(id_).creature for id_ in earlier}
+
+    tournament = Tournament(str(experiment.pairing), teams, search.bests, rng)
+    refused = min(len(unusable), budget)
+    matches, whole = play(tournament, creatures, experiment, workers, budget - refused)
+    fitness, whole = tournament.fitness(), whole and refused == len(unusable)
+    if whole:
+        search.rescore(fitness)
+    births = []
+    for id_, (genome, parents) in enumerate(asked, first_id):
+        status = statuses[id_] if id_ in fitness or id_ in unusable else Status.UNTRIED
+        stored, packed = encoding.to_bytes(genome), encoding.space.to_bytes(born[id_])
+        digest = digest_of(b"individual %d" % id_)  # A twin meets other rivals: share no score.
+        births.append(
+            Birth(id_, parents, stored, digest, packed, Result(status, fitness.get(id_, 0.0)))
+        )
+    standings = [
+        Standing(id_, species, fitness[id_])
+        for species, team in enumerate(teams)
+        for id_ in team
+        if id_ in fitness
+    ]
+    return Judged(births, refused + len(matches), len(matches), whole, Season(matches, standings))

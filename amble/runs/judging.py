@@ -1,0 +1,65 @@
+"""Scoring a generation whose members are each tried alone."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from amble.encodings.base import Encoding
+from amble.envs.evaluation import Result, score
+from amble.envs.trials import Status
+from amble.runs.experiment import Experiment
+from amble.runs.store import Birth, Season, Store
+from amble.search.base import Proposal
+
+_SIMULATED = (Status.OK, Status.DIVERGED)
+
+
+class Judged(NamedTuple):
+    births: list[Birth]
+    evaluations: int
+    simulations: int
+    whole: bool  # False if the budget cut the generation short.
+    season: Season | None = None
+
+
+def digest_of(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()[:16]
+
+
+def judge_alone(
+    asked: Sequence[Proposal],
+    first_id: int,
+    budget: int,
+    encoding: Encoding[Any, Any],
+    task: str,
+    experiment: Experiment,
+    store: Store,
+    workers: int,
+) -> Judged:
+    """Only phenotypes that are new to the run are simulated."""
+    proposals = asked[:budget]
+    space, genomes = encoding.space, [encoding.to_bytes(genome) for genome, _ in proposals]
+    other_task = task.encode() if task != experiment.task else b""  # Its scores are its own.
+    digests: dict[bytes, bytes] = {}
+    results: dict[bytes, Result] = {}
+    new: dict[bytes, Any] = {}
+    unstored: dict[bytes, bytes] = {}
+    for stored, (genome, _) in dict(zip(genomes, proposals, strict=True)).items():
+        phenotype = encoding.phenotype(genome)
+        packed = space.to_bytes(phenotype)
+        digest = digests[stored] = digest_of(other_task + packed)
+        if known := store.known_result(digest):
+            results[digest] = known
+        else:
+            new[digest], unstored[digest] = phenotype, packed
+    # Largest first, so that no core idles behind one slow trial at the generation's end.
+    order = sorted(new, key=lambda digest: -space.work(new[digest]))
+    fresh = score([new[digest] for digest in order], task, experiment.world, workers)
+    results |= zip(order, fresh, strict=True)
+    births = []
+    for id_, (proposal, stored) in enumerate(zip(proposals, genomes, strict=True), first_id):
+        digest = digests[stored]
+        packed = unstored.pop(digest, b"")
+        births.append(Birth(id_, proposal.parents, stored, digest, packed, results[digest]))
+    simulations = sum(result.status in _SIMULATED for result in fresh)
+    return Judged(births, len(births), simulations, len(births) == len(asked))
