@@ -19,6 +19,7 @@ from pydantic import (
 from amble.errors import InputError, canonical, unknown_name
 
 MAX_SETTINGS_BYTES = 2**20
+_STRAY = ("extra_forbidden", "unexpected_keyword_argument")
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 
 
@@ -93,13 +94,13 @@ def validated(kind: Any, value: object, *where: str) -> Any:
 
 def _first_fault(error: ValidationError, *above: str) -> str:
     faults = error.errors()
-    fault = next((each for each in faults if each["type"].startswith("unexpected")), faults[0])
+    fault = next((each for each in faults if each["type"] in _STRAY), faults[0])
     where = ".".join(map(str, (*above, *fault["loc"])))
     if fault["type"] == "value_error":
         return str(fault["ctx"]["error"])
     if fault["type"].startswith("missing"):
         return f"{where} is missing"
-    if fault["type"].startswith("unexpected"):
+    if fault["type"] in _STRAY:
         return f"{where} has no meaning here"
     return f"{where}: {fault['msg'].lower()}, got {fault['input']!r:.60}"
 

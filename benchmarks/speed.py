@@ -23,7 +23,7 @@ from scipy.ndimage import gaussian_filter
 
 import amble
 from amble.creatures.voxel import central_piece
-from amble.runs import loop
+from amble.runs import judging
 from amble.worlds import WORLDS
 
 AMBLE = [sys.executable, "-m", "amble"]
@@ -127,7 +127,7 @@ def runs_and_films(folder: Path) -> None:
     for encoding in ("cppn", "direct"):
         physics.clear()
         settings = {"encoding": encoding, "evaluations": 600, "video": False, "progress": False}
-        with patch.object(loop, "score", timed_evaluate):
+        with patch.object(judging, "score", timed_evaluate):
             run = amble.evolve(out=folder / encoding, **settings)
         rest = (run.history[-1].wall_s - sum(physics)) / run.evaluations
         print(f"{encoding}: {1e3 * rest:.2f} ms an evaluation outside physics")

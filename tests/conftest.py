@@ -7,6 +7,7 @@ from hypothesis import settings
 
 import amble
 from amble.creatures.stock import arch
+from amble.runs.defaults import resolve
 
 settings.register_profile("amble", deadline=None, derandomize=True, database=None, max_examples=25)
 settings.load_profile("amble")
@@ -31,6 +32,29 @@ def small_run(folder, **changes):
 def run_amble(*arguments, **options):
     command = [*AMBLE, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, check=False, **options)
+
+
+def founders(count):
+    """Random Sims creatures."""
+    experiment, rng = resolve({"encoding": "sims"}), np.random.default_rng(0)
+    encoding = experiment.new_encoding(experiment.space)
+    return [encoding.decode(encoding.random(rng)) for _ in range(count)]
+
+
+def waving(body, lag=1.0):
+    """The first hinge of each part follows the clock, `lag` radians ahead of the part before.
+
+    Each also pulls back toward straight.
+    """
+    links = [
+        (1 + channel, neuron, 0, 0.5 * (hinge == 0) * wave(lag * part))
+        for neuron, (part, hinge) in enumerate(body.hinges)
+        for channel, wave in enumerate((np.cos, np.sin))
+    ]
+    links += [(3 + neuron, neuron, 0, -0.3) for neuron in range(len(body.hinges))]
+    effectors = [(*hinge, neuron) for neuron, hinge in enumerate(body.hinges)]
+    sensors = [("clock", 0, 0), ("clock", 0, 1), *(("angle", *hinge) for hinge in body.hinges)]
+    return body.with_brain(amble.Brain(sensors, ["sum"] * len(effectors), links, effectors))
 
 
 @pytest.fixture

@@ -65,9 +65,23 @@ def test_a_comparison_through_every_command(cli):
     assert len(rows) == 8
 
 
+def test_a_jointed_creature_through_every_command(cli):
+    Path("brief.toml").write_text("cycles = 1")
+    status, out, _ = cli("evolve --task swim --world brief.toml --evaluations 9 --no-video --out r")
+    assert (status, "lengths a second" in out) == (0, True)
+    replay = json.loads(cli("simulate r/genome.json --quick --json")[1])
+    assert replay["fitness"] == amble.open_run("r").champion.fitness
+    assert "fitness" in cli("simulate r snake --task cube --rival quadruped --engine mujoco")[1]
+    assert cli("convert r r.urdf")[1] == "r.urdf\n"
+    assert Path("r.urdf").read_text() == Path("r/champion.urdf").read_text()
+    assert cli("render r --genome")[1] == "r-genome.png\n"
+    assert cli("render r snake --task cube --world brief.toml -o c.png")[0] == 0
+    assert cli("evolve --body r --encoding neat --evaluations 4 --no-video")[0] == 0
+
+
 def test_list_shows_every_choice(cli):
     listing, text = json.loads(cli("list --json")[1]), cli("list")[1]
-    assert set(listing["searches"]) == {"ga", "neat", "es", "cmaes", "random"}
+    assert set(listing["searches"]) == {"ga", "neat", "es", "cmaes", "sims", "random"}
     assert all(name in text for names in listing.values() for name in names)
 
 
@@ -87,7 +101,30 @@ def test_options_override_the_file(cli):
         ("evolve --search neet", "", "did you mean 'neat'"),
         ("evolve --task wak", "", "did you mean 'walk'"),
         ("evolve --world cheny", "", "did you mean 'cheney'"),
-        ("evolve --encoding direct --search neat", "", "works with: ga, random"),
+        ("evolve --encoding direct --search neat", "", "works with: ga, sims, random"),
+        ("evolve --encoding cppn --task swim", "", "these can: sims"),
+        ("evolve --encoding hyperneat --task swim", "", "given a body, it makes brains"),
+        ("evolve --encoding sims --body snake", "", "these can: direct, neat, hyperneat, ctrnn"),
+        ("evolve --encoding sims --size 41", "", "from 2 to 40"),
+        ("evolve --encoding sims --engine bullet", "", "did you mean 'pybullet'"),
+        ("evolve --encoding sims --world cheney", "", "unknown world"),
+        ("evolve --encoding sims --polish", "", "no place for the brains"),
+        ("evolve --encoding hyperneat --polish", "", "no place for the brains"),
+        ("evolve --encoding bottleneck --gather hyperneat", "", "cannot gather"),
+        ("evolve --engine mujoco", "", "for jointed creatures"),
+        ("evolve --body snak", "", "stock body (quadruped, snake, arch)"),
+        ("evolve --body arch --task swim", "", "not for voxel creatures"),
+        ("evolve --body snake --task table", "", "task with physics"),
+        ("evolve --pairing all", "", "for a contest"),
+        ("evolve --task cube --pairing swiss", "", "unknown pairing"),
+        ("evolve --task cube --species 3", "", "species"),
+        ("compare --encodings cppn,sims", "", "cannot make the jointed creatures"),
+        ("compare --encodings sims --vary task=walk,jump", "", "separate comparisons"),
+        ("simulate snake --rival snake", "", "for the task cube"),
+        ("simulate snake --task table", "", "scores vectors"),
+        ("convert arch a.urdf", "", "a jointed one also"),
+        ("convert snake e.toml", "", "new file"),
+        ("render e.toml --genome", "{}", "not a genome"),
         ("evolve --size 500", "", "size"),
         ("evolve --size ten", "", "--size"),
         ("evolve --evaluations 0", "", "evaluations"),

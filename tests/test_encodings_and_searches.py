@@ -9,21 +9,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import amble
+from amble.creatures.spaces import ArraySpace
 from amble.creatures.voxel import central_piece
 from amble.encodings import ENCODINGS, encodings_for
 from amble.encodings.checks import broken_promises
 from amble.encodings.learned.base import Learned
-from amble.encodings.networks import FUNCTIONS, MAX_LINKS
-from amble.envs.tasks import space_for
+from amble.encodings.networks import FUNCTIONS
 from amble.runs.defaults import resolve
 from amble.search import SEARCHES, searches_for
 from amble.search.base import FAILED, Scored
 from amble.search.neat import Reproduction
 
 TRAINING = {"training_steps": 100}
-TASKS = ("walk", "table", "scrabble")  # One for each kind of phenotype.
+TASKS = ("walk", "table", "scrabble", "swim", "track")  # One for each kind of phenotype.
 KINDS = {
-    (task, name): kind for task in TASKS for name, kind in encodings_for(space_for(task, 2)).items()
+    (task, name): kind
+    for task in TASKS
+    for name, kind in encodings_for(resolve({"task": task}).space).items()
 }
 PAIRS = [(*key, search) for key, kind in KINDS.items() for search in searches_for(kind)]
 every_encoding = pytest.mark.parametrize(("task", "name"), KINDS)
@@ -80,8 +82,8 @@ def test_every_registered_encoding_is_under_contract():
 def test_genomes_decode_to_the_space_and_survive_storage(task, name, seed, size, age):
     encoding = new_search(task, name, size).encoding
     space, genome = encoding.space, descendant(encoding, np.random.default_rng(seed), age)
-    phenotype, back = encoding.decode(genome), encoding.from_bytes(encoding.to_bytes(genome))
-    assert space.to_array(phenotype).shape == space.shape
+    phenotype, back = encoding.phenotype(genome), encoding.from_bytes(encoding.to_bytes(genome))
+    assert not isinstance(space, ArraySpace) or space.to_array(phenotype).shape == space.shape
     assert task != "walk" or phenotype.pieces() <= 1
     assert space.distance(encoding.decode(back), space.from_bytes(space.to_bytes(phenotype))) == 0
     children = [encoding.mutate(g, np.random.default_rng(seed)) for g in (genome, back)]
@@ -90,7 +92,7 @@ def test_genomes_decode_to_the_space_and_survive_storage(task, name, seed, size,
 
 @every_encoding
 def test_variation_changes_children_and_nothing_else(task, name):
-    size = 5 if task == "walk" else 100
+    size = 100 if task in ("table", "scrabble") else 5
     encoding, rng = new_search(task, name, size).encoding, np.random.default_rng(0)
     global_state = random.getstate()
     parents = encoding.random(rng), encoding.random(rng)
@@ -102,7 +104,7 @@ def test_variation_changes_children_and_nothing_else(task, name):
     assert random.getstate() == global_state
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", TASKS[:3])
 @given(seed=st.integers(0, 999))
 def test_the_direct_encoding_takes_over_any_phenotype_exactly(task, seed):
     encoding = new_search(task, "direct").encoding
@@ -164,7 +166,7 @@ def test_a_network_stops_growing():
     genome = encoding.random(rng)
     for _ in range(200):
         genome = encoding.mutate(genome, rng)
-    assert MAX_LINKS - 5 < len(genome.connections) <= MAX_LINKS
+    assert 145 < len(genome.connections) <= 150
 
 
 # A bottleneck caps what any search can match, so its searches climb the hill below instead.
@@ -176,7 +178,7 @@ def test_each_search_beats_random_search_at_matching_a_body(encoding, search):
     target = np.where(np.indices((5, 5, 5))[2] < 2, 3, 4) * (np.indices((5, 5, 5))[0] > 0)
 
     def best(name):
-        searcher = new_search(encoding=encoding, search=name)
+        searcher = new_search(encoding=encoding, search=name, search_options={"population": 30})
         decode = searcher.encoding.decode
         history = generations(searcher, 30, lambda g: float((decode(g).materials == target).sum()))
         return max(individual.fitness for _, scored in history for individual in scored)

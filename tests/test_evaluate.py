@@ -75,8 +75,8 @@ def test_a_crushing_world_diverges(walker, gravity):
         (lambda: amble.evaluate([np.ones((2, 2))]), "3D array"),
         (lambda: amble.evaluate(np.ones((2, 2, 2))), r"pass \[body\]"),
         (lambda: amble.evaluate([], task="wlak"), "did you mean 'walk'"),
-        (lambda: amble.evaluate([], world="sprnt"), "did you mean 'sprint'"),
-        (lambda: amble.evaluate([], world={"gravty": 1}), "did you mean 'gravity'"),
+        (lambda: amble.evaluate([[[[3]]]], world="sprnt"), "did you mean 'sprint'"),
+        (lambda: amble.evaluate([[[[3]]]], world={"gravty": 1}), "did you mean 'gravity'"),
         (lambda: amble.evaluate([], workers=0), "workers"),
         (lambda: amble.evaluate([[[[3]]]], world={"soft_modulus": 1e15}), "too stiff"),
         (

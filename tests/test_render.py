@@ -10,7 +10,7 @@ from amble.render.camera import aim
 from amble.render.raster import rasterise
 from amble.render.scene import Scene, draw
 from amble.render.skin import skin_of
-from amble.runs import films, races
+from amble.runs import races, takes
 from amble.runs.charts import GrowingChart
 
 
@@ -73,7 +73,7 @@ def test_a_block_is_lit_smooth_edged_and_shadowed_in_its_colour(material):
 
 def test_the_camera_follows_the_walker(walker):
     (result,) = amble.evaluate([walker], record=True)
-    scene = Scene(walker, result.trajectory, amble.World())
+    scene = Scene(skin_of(walker), result.trajectory, amble.World())
     assert result.fitness > 15
     for time_s in np.linspace(0, 0.8, 9):
         rows, columns = np.nonzero(colourful(scene.picture(time_s, 320, 180)))
@@ -83,8 +83,8 @@ def test_the_camera_follows_the_walker(walker):
 
 @pytest.fixture
 def captions(monkeypatch):
-    written, caption = [], films.Caption
-    monkeypatch.setattr(films, "Caption", lambda *a: written.append(a[:3]) or caption(*a))
+    written, caption = [], takes.Caption
+    monkeypatch.setattr(takes, "Caption", lambda *a: written.append(a[:3]) or caption(*a))
     return written
 
 

@@ -14,7 +14,6 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
 import amble
-from amble.creatures.spaces import body_length
 
 NAME = '<img src=x onerror="document.title=1">$\\a$'
 QUIET_BROWSER = (
@@ -88,7 +87,7 @@ def test_the_page_shows_the_tables_numbers_and_names_as_text(page, done):
     assert len(shown) == len(done.rows) == 9
     for row in done.rows:
         speed, lengths = map(float, shown[row.method, row.seed][:2])
-        length_m = body_length(amble.load(done.folder / row.champion)) / 1000
+        length_m = amble.load(done.folder / row.champion).extent.max() / 1000
         assert speed == pytest.approx(row.audited_speed_m_s, rel=0.006)
         assert lengths == pytest.approx(row.audited_speed_m_s / length_m, abs=0.006)
     for row, pair in zip(cells(page, "tests"), done.tests, strict=True):

@@ -78,7 +78,8 @@ def test_every_individual_opens_with_its_parents_and_scores(finished_run):
 
 @pytest.fixture
 def _no_chart(monkeypatch):
-    monkeypatch.setattr("amble.runs.charts.save_progress", lambda *_: None)
+    for name in ("save_progress", "draw_genome"):
+        monkeypatch.setattr(f"amble.runs.results.{name}", lambda *_: None)
 
 
 @every_pair
@@ -128,7 +129,7 @@ def test_memory_does_not_grow_with_the_run(tmp_path, monkeypatch):
     def count_muscles(bodies, *_):
         return [Result(Status.OK, float(body.muscles.sum())) for body in bodies]
 
-    monkeypatch.setattr("amble.runs.loop.score", count_muscles)
+    monkeypatch.setattr("amble.runs.judging.score", count_muscles)
     with open_store(tmp_path / "run.sqlite") as store:
         store.create()
         tracemalloc.start()

@@ -130,7 +130,7 @@ class JointedCreature:
             parts=_checked_parts(parts),
             brain=None if brain is None else Brain.of(brain),
             world=None if world is None else get_jointed_world(world),
-            task=None if task is None else canonical(task),
+            task=None if task is None else canonical(validated(str, task, "task")),
             unfinished=validated(StrictBool, unfinished, "unfinished"),
         )
         self._check_brain()

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from amble.creatures.jointed import JointedCreature
 from amble.envs.problems import PROBLEMS, Problem
 from amble.envs.tasks import TASKS
 from amble.envs.trials import Status, Trial, body_status, trial_for
@@ -91,5 +92,14 @@ def evaluate(
     chosen = look_up("task", "walk" if task is None else task, TASKS | PROBLEMS)
     if isinstance(chosen, Problem):
         return [_answer(chosen, given, precise) for given in bodies]
-    trials = [trial_for(body, task, world, engine, rival) for body in bodies]
+    worlds: dict[object, AnyWorld] = {}  # So that a file is read once.
+
+    def trial_of(body: Any) -> Trial:
+        kind = isinstance(body, JointedCreature) and (body.task,)
+        trial = trial_for(body, task, worlds.get(kind, world), engine, rival)
+        if world is not None:
+            worlds[kind] = trial.world
+        return trial
+
+    trials = list(map(trial_of, bodies))
     return list(thread_map(lambda trial: run_trial(trial, precise, record), trials, workers))

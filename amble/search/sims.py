@@ -56,6 +56,7 @@ class SimsSearch(Search[SimsSearchOptions]):
         parent, mate = sorted((parent, mate), key=lambda each: -each.fitness)
         mating = self.encoding.crossover if luck < options.crossover_rate else self.encoding.graft
         child = mating(parent.genome, mate.genome, rng)
-        if rng.random() < options.mated_mutation_chance:
+        parents = map(self.encoding.to_bytes, (parent.genome, mate.genome))
+        if rng.random() < options.mated_mutation_chance or self.encoding.to_bytes(child) in parents:
             child = self.encoding.mutate(child, rng)
         return Proposal(child, (parent.id, mate.id))

@@ -88,15 +88,12 @@ def _listed(methods: Methods) -> list[MethodLike]:
 
 def _shared_subject(methods: Methods | None, settings: dict[str, Any]) -> dict[str, Any]:
     """A method that needs a jointed creature, or a body, settles that for them all."""
-    for method in [] if methods is None else _listed(methods):
-        name, own = _named(method)
+    subjects: list[dict[str, Any]] = [{}]
+    for name, own in map(_named, [] if methods is None else _listed(methods)):
         with concerning(name):
-            subject = subject_of(own | settings, may_import=True)
-        if subject:
-            return {
-                key: subject[key] for key in SUBJECT_KEYS if key in subject and key not in settings
-            }
-    return {}
+            subjects.append(subject_of(own | settings, may_import=True))
+    subject = max(subjects, key=lambda each: ("body" in each, "kind" in each))
+    return subject | {key: settings[key] for key in subject if key in settings}
 
 
 def _spelt_out(sweep: Sweep, shared: dict[str, Any]) -> Sweep:

@@ -39,7 +39,7 @@ def _queries(sources: Array, targets: Array) -> Array:
 
 
 def painted(cppn: Network, layout: Layout, sheets: Sequence[str]) -> Brain:
-    """A neuron takes the mean of each sheet's links, so a finer substrate behaves much the same."""
+    """A neuron takes the mean of each sheet's links, so a finer substrate drives it no harder."""
 
     def place(site: int, channel: int) -> tuple[float, ...]:
         return (*layout.places[site], channel - 1.0 if channel < 3 else 0.0)

@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Callable, Hashable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 from pydantic import Field
 
+from amble.creatures.brains import Brain
 from amble.creatures.creature_spaces import JointedSpace
 from amble.creatures.jointed import MAX_PARTS, JointedCreature, fault_of
 from amble.creatures.spaces import Array
@@ -14,19 +16,21 @@ from amble.encodings.base import Encoding
 from amble.encodings.sims import variation
 from amble.encodings.sims.dice import Dice
 from amble.encodings.sims.graph import MAX_NODES, REAL_GENES, Graph, checked_graph, from_document
-from amble.encodings.sims.growth import grow
+from amble.encodings.sims.growth import Visit, grow
 from amble.encodings.sims.wiring import wire_up
 from amble.errors import InputError
 from amble.settings import Settings
 
 _TRIES = 20
-_FOUNDING_TRIES, _FEWEST_FOUNDING_PARTS = 500, 3
+_FOUNDING_TRIES, _FEWEST_FOUNDING_PARTS = 100_000, 3
 
 
 def creature_of(graph: Graph, most_parts: int, **trial: Any) -> JointedCreature:
     visits, unfinished = grow(graph, most_parts)
     parts = [visit.part for visit in visits]
-    return JointedCreature(parts, brain=wire_up(graph, visits), unfinished=unfinished, **trial)
+    return JointedCreature(
+        parts, brain=Brain(*wire_up(graph, visits)), unfinished=unfinished, **trial
+    )
 
 
 def grown_from(document: dict[str, Any]) -> JointedCreature:
@@ -48,38 +52,39 @@ class Sims(Encoding[Graph, SimsOptions]):
     space: JointedSpace
 
     def _viable(
-        self, make: Callable[[Dice], Graph], rng: np.random.Generator, tries: int, fewest: int = 2
-    ) -> Graph | None:
+        self, make: Callable[[Dice], Graph], rng: np.random.Generator, tries: int = _TRIES
+    ) -> Iterator[tuple[Graph, list[Visit]]]:
         """As in the paper, a child that cannot be put to a task is thrown away untried."""
         dice = Dice(int(rng.integers(2**63)), self.space.senses)
         for _ in range(tries):
             visits, unfinished = grow(graph := make(dice), self.space.size)
-            sized = not unfinished and len(visits) >= fewest and len(graph.nodes) <= MAX_NODES
-            if sized and not fault_of([visit.part for visit in visits]):
-                return graph
-        return None
+            fits = not unfinished and len(graph.nodes) <= MAX_NODES
+            if fits and not fault_of([visit.part for visit in visits]):
+                yield graph, visits
 
     def random(self, rng: np.random.Generator) -> Graph:
         fewest = min(_FEWEST_FOUNDING_PARTS, self.space.size)
-        graph = self._viable(Dice.graph, rng, _FOUNDING_TRIES, fewest)
-        return self.mutate(graph or Dice(0, ()).graph(), rng)
+        founders = self._viable(Dice.graph, rng, _FOUNDING_TRIES)
+        return self.mutate(next(graph for graph, visits in founders if len(visits) >= fewest), rng)
 
     def mutate(self, genome: Graph, rng: np.random.Generator) -> Graph:
-        rates = self.options.mutations, self.options.step
-        return (
-            self._viable(lambda dice: variation.mutated(genome, dice, *rates), rng, _TRIES)
-            or genome
+        """Until the creature changes: many genes are not expressed."""
+        rates, before = (
+            (self.options.mutations, self.options.step),
+            grow(genome, self.space.size)[0],
         )
+        for child, visits in self._viable(
+            lambda dice: variation.mutated(genome, dice, *rates), rng
+        ):
+            if visits != before or wire_up(child, visits) != wire_up(genome, before):
+                return child
+        return genome
 
     def crossover(self, fitter: Graph, other: Graph, rng: np.random.Generator) -> Graph:
-        return (
-            self._viable(lambda dice: variation.crossed(fitter, other, dice), rng, _TRIES) or fitter
-        )
+        return next(self._viable(partial(variation.crossed, fitter, other), rng), (fitter,))[0]
 
     def graft(self, fitter: Graph, other: Graph, rng: np.random.Generator) -> Graph:
-        return (
-            self._viable(lambda dice: variation.grafted(fitter, other, dice), rng, _TRIES) or fitter
-        )
+        return next(self._viable(partial(variation.grafted, fitter, other), rng), (fitter,))[0]
 
     def decode(self, genome: Graph) -> JointedCreature:
         return creature_of(genome, self.space.size)

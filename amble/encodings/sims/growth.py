@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from amble.creatures.jointed import JOINTS, MAX_MIDDLE_LIMIT, Part
+from amble.creatures.jointed import JOINTS, MAX_LIMIT, MAX_MIDDLE_LIMIT, Part
 from amble.encodings.sims.graph import FACES, Edge, Graph, Node
 from amble.geometry import UNTURNED, about, compose
 
@@ -27,6 +27,15 @@ def _part(node: Node, number: int, scale: float) -> Part:
     return Part((length, width, height), colour=number)
 
 
+def _limits(node: Node, edge: Edge) -> tuple[float, ...]:
+    """A part that leans already may bend less, or it would swing into its parent."""
+    room = MAX_LIMIT - math.acos(math.cos(edge.pitch) * math.cos(edge.yaw))
+    axes = JOINTS[node.joint]
+    middle = min(node.limit_2, MAX_MIDDLE_LIMIT) if len(axes) == 3 else node.limit_2
+    genes = zip(axes, (node.limit_1, middle, node.limit_3), strict=False)
+    return tuple(min(limit, room) if axis else limit for axis, limit in genes)
+
+
 def _child(graph: Graph, parent: Visit, index: int, edge: Edge, reflected: bool) -> Visit:
     """A mirrored part keeps a right-handed frame, in which its y is the genome's -y."""
     node, face, mirrored = (
@@ -39,14 +48,13 @@ def _child(graph: Graph, parent: Visit, index: int, edge: Edge, reflected: bool)
     x, y, z = (share * side / 2 for share, side in zip(shares, parent.part.size, strict=True))
     tilt = compose(about(2, edge.yaw), compose(about(1, edge.pitch), about(0, edge.roll)))
     w, i, j, k = compose(_OUTWARD[face], tilt)
-    sign, hinges, scale = -1 if mirrored else 1, len(JOINTS[node.joint]), parent.scale * edge.scale
-    middle = min(node.limit_2, MAX_MIDDLE_LIMIT) if hinges == 3 else node.limit_2
+    sign, scale = -1 if mirrored else 1, parent.scale * edge.scale
     part = _part(node, edge.target, scale)._replace(
         parent=index,
         anchor=(x, sign * y, z),
         turn=(w, sign * i, j, sign * k),
         joint=node.joint,
-        limits=(node.limit_1, middle, node.limit_3)[:hinges],
+        limits=_limits(node, edge),
     )
     return Visit(part, (*parent.path, edge.target), scale, mirrored)
 

@@ -1,8 +1,9 @@
 """From a graph's circuits to one brain: each part gets its own copy of its node's."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from amble.creatures.brains import Brain, Sensor
+from amble.creatures.brains import Sensor
 from amble.encodings.sims.graph import CENTRAL, SOURCES, Graph, Neuron, Wire
 from amble.encodings.sims.growth import Visit
 
@@ -69,7 +70,8 @@ class _Wiring:
         return -1 - self.numbers[place, wire.number], wire.weight
 
 
-def wire_up(graph: Graph, visits: Sequence[Visit]) -> Brain:
+def wire_up(graph: Graph, visits: Sequence[Visit]) -> tuple[Any, Any, Any, Any]:
+    """A brain's sensors, neurons, links and effectors."""
     wiring, effectors, links = _Wiring(graph, visits), [], []
     for place, visit in enumerate(visits):
         for hinge, wire in enumerate(
@@ -84,4 +86,4 @@ def wire_up(graph: Graph, visits: Sequence[Visit]) -> Brain:
                 links.append((found[0], number, port, found[1]))
     count = len(wiring.sensors)
     links = [(source if source >= 0 else count - source, *rest) for source, *rest in links]  # type: ignore[misc]
-    return Brain(list(wiring.sensors), [n.function for _, n in wiring.neurons], links, effectors)
+    return list(wiring.sensors), [n.function for _, n in wiring.neurons], links, effectors

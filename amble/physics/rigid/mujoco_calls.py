@@ -21,10 +21,10 @@ from numpy.typing import NDArray
 from amble.compiled import inline
 
 LANDING_WORDS = 128  # Room for a jmp_buf on any system.
-_ERROR = int(mujoco.mjtLogLevel.mjLOG_ERROR)
-_library = ctypes.CDLL(str(next(Path(mujoco.__file__).parent.glob("*mujoco.*"))))
-_library.mju_setLogHandler.restype = ctypes.c_void_p
-_library.mju_setLogHandler.argtypes = [ctypes.c_void_p]
+_WARNING = int(mujoco.mjtLogLevel.mjLOG_WARNING)
+library = ctypes.CDLL(str(next(Path(mujoco.__file__).parent.glob("*mujoco.*"))))
+library.mju_setLogHandler.restype = ctypes.c_void_p
+library.mju_setLogHandler.argtypes = [ctypes.c_void_p]
 _system = ctypes.CDLL("msvcrt" if os.name == "nt" else None)
 _key = (ctypes.c_int64 * 4)()  # A Py_tss_t.
 ctypes.pythonapi.PyThread_tss_create(_key)
@@ -36,12 +36,12 @@ def _external(name: str, function: Any, result: Any, arguments: int) -> Any:
     return types.ExternalFunction(f"amble_{name}", result(*[types.intp] * arguments))
 
 
-_kinematics = _external("step1", _library.mj_step1, types.void, 2)
-_dynamics = _external("step2", _library.mj_step2, types.void, 2)
+_kinematics = _external("step1", library.mj_step1, types.void, 2)
+_dynamics = _external("step2", library.mj_step2, types.void, 2)
 _keep = _external("keep", ctypes.pythonapi.PyThread_tss_set, types.intc, 2)
 _recall = _external("recall", ctypes.pythonapi.PyThread_tss_get, types.intp, 1)
 _jump = _external("jump", _system["longjmp" if os.name == "nt" else "_longjmp"], types.void, 2)
-_usual_handler = _external("handler", _library.mju_setLogHandler(None), types.void, 1)
+_usual_handler = _external("handler", library.mju_setLogHandler(None), types.void, 1)
 _external("land", _system["_setjmp"], types.intc, 2)
 _external("key", _key, types.void, 0)
 
@@ -75,22 +75,30 @@ def _handler(message: Any) -> None:
     landing = _recall(_key_address())
     if not landing:
         _usual_handler(np.intp(level.ctypes.data))
-    elif level[0] == _ERROR:
+    elif level[0] >= _WARNING:  # After a warning, such as of lost contacts, the physics is wrong.
         _jump(landing, 1)
 
 
-_library.mju_setLogHandler(_handler.address)
+@cfunc(types.float64(), cache=True)
+def _stopped_clock() -> float:
+    return 0.0
+
+
+library.mju_setLogHandler(_handler.address)
+if mujoco.get_mjcb_time() is None:  # The bindings' profiling clock takes a sixth of each step.
+    mujoco.set_mjcb_time(_stopped_clock.ctypes)
 
 
 @inline
-def step(model: int, data: int, landing: NDArray[np.int64]) -> bool:
+def step(model: int, data: int, landing: NDArray[np.int64], integrate: bool) -> bool:
     """Integrate, then bring poses, velocities and contacts up to date. False after an error."""
     address = np.intp(landing.ctypes.data)
     _keep(_key_address(), address)
     if _landed(address):
         _keep(_key_address(), 0)
         return False
-    _dynamics(model, data)
+    if integrate:
+        _dynamics(model, data)
     _kinematics(model, data)
     _keep(_key_address(), 0)
     return True

@@ -1,7 +1,5 @@
 """MuJoCo, stepped from a kernel that does not hold the GIL."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 import mujoco
@@ -117,23 +115,17 @@ def _write(views: Views, rig: Rig) -> None:
 def _run(views: Views, rig: Rig, brains: Brains, record: Record) -> bool:
     while between_steps(rig, brains, record):
         _write(views, rig)
-        if not step(views.model, views.data, views.landing):
+        if not step(views.model, views.data, views.landing, True):
             return False
         _read(views, rig)
     return True
 
 
 @kernel
-def _refresh(views: Views, rig: Rig) -> None:
+def _refresh(views: Views, rig: Rig) -> bool:
+    sound = step(views.model, views.data, views.landing, False)
     _read(views, rig)
-
-
-@contextmanager
-def _watched() -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, mujoco.FatalError) as error:
-        raise EngineError(str(error)) from None
+    return sound
 
 
 def model_text(stage: Stage, step_s: float, on_land: bool) -> str:
@@ -148,11 +140,12 @@ def model_text(stage: Stage, step_s: float, on_land: bool) -> str:
 
 class Mujoco:
     def __init__(self, stage: Stage, rig: Rig) -> None:
-        with _watched():
-            model = mujoco.MjModel.from_xml_string(
-                model_text(stage, rig.rules.step_s, rig.rules.on_land)
-            )
+        text = model_text(stage, rig.rules.step_s, rig.rules.on_land)
+        try:
+            model = mujoco.MjModel.from_xml_string(text)
             data = mujoco.MjData(model)
+        except (ValueError, mujoco.FatalError) as error:
+            raise EngineError(str(error)) from None
         model.opt.disableflags |= _UNUSED
         bodies, joints = [], []
         first_joints, places, dofs = model.body_jntadr, model.jnt_qposadr, model.jnt_dofadr
@@ -177,9 +170,8 @@ class Mujoco:
         self._catch_up()
 
     def _catch_up(self) -> None:
-        with _watched():
-            mujoco.mj_step1(self.model, self.data)
-        _refresh(self._views, self._rig)
+        if not _refresh(self._views, self._rig):
+            raise EngineError("MuJoCo reported an error")
 
     def run(self, brains: Brains, record: Record) -> None:
         if not _run(self._views, self._rig, brains, record):

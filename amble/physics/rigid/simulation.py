@@ -18,7 +18,7 @@ from amble.worlds import JointedWorld
 _ENGINES = {"mujoco": ("mujoco_engine", "Mujoco"), "pybullet": ("bullet_engine", "Bullet")}
 _STEPS_PER_CALL = 20_000  # Ctrl-C is heard between calls.
 _SETTLING_TICKS = 10
-_STILL_M = 0.002
+_STILL_M = 0.001
 _TOUCHING_M = 0.002
 
 
