@@ -18,7 +18,7 @@ from amble.envs.trials import trial_for
 from amble.physics.rigid import mujoco_calls
 from amble.runs.defaults import resolve
 from benchmarks.plain_bullet import distance_m
-from benchmarks.speed import AMBLE, seconds
+from benchmarks.speed import AMBLE, play, seconds
 
 WORLD = amble.JointedWorld()
 mj_step = mujoco_calls.library.mj_step
@@ -88,10 +88,9 @@ def engines(name: str, task: str, creatures: list) -> None:
     travel = np.median(np.divide(plain(), [result.distance_m for result in ours()()]))
     print(
         f"{task}, {name} ({np.mean([len(each.parts) for each in creatures]):.1f} parts): "
-        f"{1e3 * one / len(creatures):.1f} ms; {theirs / one:.1f} x plain PyBullet, whose median goes "
-        f"{travel:.0%} as far; {one / steps:.2f} x the "
-        f"time of bare mj_step; two threads {one / two:.2f} x; {bullet / one:.0f} x the time in "
-        "amble's PyBullet engine"
+        f"{1e3 * one / len(creatures):.1f} ms; {theirs / one:.1f} x plain PyBullet (median travel "
+        f"{travel:.0%} of ours); {one / steps:.2f} x the time of bare mj_step; two threads "
+        f"{one / two:.2f} x; {bullet / one:.0f} x the time in amble's PyBullet engine"
     )
 
 
@@ -101,17 +100,10 @@ def interfaces(task: str, creatures: list, folder: Path) -> None:
         amble.save(creature, file)
     envs = [gymnasium.make(f"amble/Creature{task.title()}-v0", body=each) for each in creatures]
 
-    def play() -> None:
-        for env in envs:
-            env.reset()
-            action = np.zeros(env.action_space.shape, np.float32)
-            while not any(env.step(action)[2:4]):
-                pass
-
     command = [*AMBLE, "simulate", "--quick", "--workers", "1", *files]
     batch, gym, cli = seconds(
         lambda: amble.evaluate(creatures),
-        play,
+        lambda: play(envs),
         lambda: subprocess.run(command, check=True, capture_output=True),
         repeats=2,
     )

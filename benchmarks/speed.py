@@ -91,6 +91,14 @@ def engine() -> None:
         )
 
 
+def play(envs: list) -> None:
+    for env in envs:
+        env.reset()
+        action = np.zeros(env.action_space.shape, np.float32)
+        while not any(env.step(action)[2:4]):
+            pass
+
+
 def interfaces(folder: Path) -> None:
     bodies = smooth_bodies(40, 10)
     files = [folder / f"{number}.npy" for number in range(len(bodies))]
@@ -98,18 +106,13 @@ def interfaces(folder: Path) -> None:
         np.save(file, body)
     envs = [gymnasium.make("amble/VoxelWalk-v0", body=body) for body in bodies]
 
-    def play() -> None:
-        for env in envs:
-            env.reset()
-            action = np.zeros(env.action_space.shape, np.float32)
-            while not any(env.step(action)[2:4]):
-                pass
-
     def command(*arguments: object) -> Callable[[], object]:
         return lambda: subprocess.run([*AMBLE, *arguments], check=True, capture_output=True)
 
     simulate = command("simulate", "--quick", "--workers", "1", *files)
-    batch, gym, cli = seconds(lambda: amble.evaluate(bodies), play, simulate, repeats=2)
+    batch, gym, cli = seconds(
+        lambda: amble.evaluate(bodies), lambda: play(envs), simulate, repeats=2
+    )
     print(f"Gymnasium: {batch / gym:.0%} of evaluate's speed")
     print(f"amble simulate: {cli - batch:.2f} s more than evaluate")
     print(f"amble --help: {seconds(command('--help'))[0]:.2f} s")

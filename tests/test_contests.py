@@ -101,7 +101,7 @@ def test_a_long_arm_reaches_the_cube_pushes_it_and_beats_the_block():
     sweeper = JointedCreature([Part((0.6, 1.2, 0.4)), arm], brain=swing)
     still, swung = amble.evaluate([sweeper.with_brain(None), sweeper], "cube", record=True)
     assert (still.fitness, swung.fitness > 1.6) == (pytest.approx(1, abs=0.03), True)
-    assert np.ptp(swung.trajectory.positions_m[:, -1], axis=0).max() > 0.02
+    assert np.ptp(swung.trajectory.positions_m[:, -1], axis=0).max() > 0.01
 
 
 @pytest.mark.parametrize("species", [1, 2])

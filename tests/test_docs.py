@@ -7,9 +7,11 @@ import pytest
 from amble.analysis.comparison.methods import new_plan
 from amble.creatures.files import from_json
 from amble.encodings import ENCODINGS
+from amble.encodings.brains.ctrnn import Ctrnn
+from amble.encodings.brains.fixed import DirectBrain
 from amble.runs.defaults import resolve
 from amble.search import SEARCHES
-from amble.worlds import get_world
+from amble.worlds import JointedWorld, get_world
 
 ROOT = Path(__file__).parents[1]
 
@@ -23,6 +25,7 @@ def blocks(page, language):
     [
         "README.md",
         *(f"docs/{n}.md" for n in ("commands", "gymnasium", "runs", "learning", "analysis")),
+        *(f"docs/{n}.md" for n in ("jointed", "contests")),
     ],
 )
 def test_the_python_examples_run(page, tmp_path, monkeypatch, capsys):
@@ -36,15 +39,30 @@ def test_the_example_files_load():
     assert from_json(*blocks("docs/runs.md", "json")).world.cycles == 10
     assert resolve(tomllib.loads(*blocks("docs/evolution.md", "toml"))).search == "ga"
     assert resolve(tomllib.loads(*blocks("docs/learning.md", "toml"))).rounds == 3
+    assert from_json(*blocks("docs/jointed.md", "json")).world.water_drag == 200
     method = tomllib.loads(*blocks("docs/comparing.md", "toml"))
     assert new_plan(method, 1, {}, False, {}).arms[0].method == method["name"]
 
 
-@pytest.mark.parametrize("owners", [*ENCODINGS.values(), *zip(SEARCHES.values())])
-def test_every_option_is_listed_with_its_default_for_bodies_vectors_and_strings(owners):
-    pages = "".join(
-        (ROOT / f"docs/{page}.md").read_text("utf-8") for page in ("evolution", "learning")
-    )
+def test_the_jointed_worlds_values_are_listed():
+    page = (ROOT / "docs/worlds.md").read_text("utf-8")
+    assert [name for name, value in JointedWorld() if f"| `{name}` | {value} |" not in page] == []
+
+
+COLUMNS = [[kind for kind in kinds if kind is not DirectBrain] for kinds in ENCODINGS.values()]
+
+
+@pytest.mark.parametrize(
+    "owners",
+    [
+        *(kinds[:1] if kinds[0].makes_brains else kinds for kinds in COLUMNS if Ctrnn not in kinds),
+        (DirectBrain, Ctrnn),
+        *zip(SEARCHES.values()),
+    ],
+)
+def test_every_option_is_listed_with_its_default_in_each_column(owners):
+    names = ("evolution", "learning", "jointed", "brains")
+    pages = "".join((ROOT / f"docs/{page}.md").read_text("utf-8") for page in names)
     defaults = [dict(owner.options_type()) for owner in owners]
     for name in set().union(*defaults):
         cells = " | ".join(str(each.get(name, "-")) for each in defaults)

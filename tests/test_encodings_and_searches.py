@@ -176,11 +176,16 @@ def test_a_network_stops_growing():
 )
 def test_each_search_beats_random_search_at_matching_a_body(encoding, search):
     target = np.where(np.indices((5, 5, 5))[2] < 2, 3, 4) * (np.indices((5, 5, 5))[0] > 0)
+    population, count = (100, 15) if search == "sims" else (30, 30)  # Only a fifth of its breed.
 
     def best(name):
-        searcher = new_search(encoding=encoding, search=name, search_options={"population": 30})
+        searcher = new_search(
+            encoding=encoding, search=name, search_options={"population": population}
+        )
         decode = searcher.encoding.decode
-        history = generations(searcher, 30, lambda g: float((decode(g).materials == target).sum()))
+        history = generations(
+            searcher, count, lambda g: float((decode(g).materials == target).sum())
+        )
         return max(individual.fitness for _, scored in history for individual in scored)
 
     assert best(search) > best("random") + 10

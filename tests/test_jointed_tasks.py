@@ -2,6 +2,7 @@
 
 import csv
 import json
+import sys
 from importlib.util import find_spec
 
 import imageio_ffmpeg
@@ -140,6 +141,13 @@ def test_a_run_can_be_in_pybullet_and_is_then_audited_in_mujoco(tmp_path):
     )
 
 
+def test_a_missing_engine_is_named_before_a_run_starts(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pybullet", None)
+    with pytest.raises(InputError, match="needs pybullet: install amble with its bullet extra"):
+        small_run(tmp_path / "run", encoding="sims", engine="pybullet")
+    assert not list(tmp_path.iterdir())
+
+
 def test_every_analysis_works_on_a_sims_run(swum, tmp_path):
     assert (
         amble.evolvability(swum, mutants=9, walks=1, steps=2, out=tmp_path / "e").numbers[
@@ -203,7 +211,7 @@ def test_a_comparison_of_jumpers_reports_heights(tmp_path):
     summary = json.loads((tmp_path / row.champion).with_name("summary.json").read_text())
     assert (row.method, row.audited_speed_m_s, row.fitness) == (
         "sims",
-        None,
+        summary["champion"]["audited_speed_m_s"],
         summary["champion"]["audited_fitness"],
     )
     assert "audited fitness" in (tmp_path / "report.html").read_text()

@@ -105,7 +105,7 @@ def test_settling_has_no_friction_and_the_trial_has(world):
 def test_each_hinge_turns_about_its_axis_as_far_as_its_limit(world, joint, sign):
     axes = JOINTS[joint]
     assert len(axes) == {"rigid": 0, "revolute": 1, "twist": 1, "spherical": 3}.get(joint, 2)
-    limits = (0.9, 0.5, 0.7)[: len(axes)]
+    limits = (0.9, 0.5, 0.1)[: len(axes)]
     for hinge, axis in enumerate(axes):
         simulation = RigidSimulation(pair(joint, limits), world, on_land=False)
         simulation.command(sign * np.eye(len(axes))[hinge])

@@ -4,10 +4,10 @@ import json
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import amble
+from amble.creatures.files import to_json
 
 DATA = Path(__file__).parent / "data"
 RUNS = sorted(path.parent for path in DATA.glob("*/*/run.sqlite"))
@@ -22,18 +22,21 @@ def test_a_stored_run_opens_whole_and_resumes(stored, tmp_path):
     for stage in run.stages:
         encoding = run.encoding(stage)
         for each in everyone[stage.start : stage.end]:
-            made = encoding.decode(encoding.from_bytes(each.genome))
+            made = encoding.phenotype(encoding.from_bytes(each.genome))
             assert space.distance(made, each.phenotype) < 0.01
     if run.experiment.simulated:
         champion = amble.load(folder / "champion.json")
-        assert np.array_equal(champion.materials, run.champion.creature.materials)
+        assert to_json(champion) == to_json(run.champion.creature)
         assert champion.world == run.experiment.world
+        if (folder / "genome.json").exists():
+            assert space.distance(amble.load(folder / "genome.json"), champion) < 1e-9
     longer = amble.resume(folder, run.evaluations + 20, progress=False)
     assert longer.individuals[: len(everyone)] == everyone
 
 
 @pytest.mark.parametrize(
-    ("version", "method", "varied"), [(1, "direct+random", {}), (2, "direct", {"gravity": "5"})]
+    ("version", "method", "varied"),
+    [(1, "direct+random", {}), (2, "direct", {"gravity": "5"}), (3, "direct", {})],
 )
 def test_a_stored_comparison_keeps_its_table_and_grows(version, method, varied, tmp_path):
     folder = shutil.copytree(DATA / f"format-{version}" / "comparison", tmp_path / "copy")

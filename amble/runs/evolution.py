@@ -16,7 +16,7 @@ from amble.envs.trials import trial_for
 from amble.errors import InputError
 from amble.files import write_text
 from amble.parallel import worker_count
-from amble.physics.rigid.simulation import engine_named
+from amble.physics.rigid.simulation import check_installed
 from amble.plugins import is_plugin, name_of, short_name
 from amble.runs import folder as names
 from amble.runs.champions import choose_champion
@@ -64,7 +64,7 @@ def evolve(
 def check_experiment(experiment: Experiment) -> None:
     """Refuse now what would fail later, such as a world too stiff for some body yet unborn."""
     if isinstance(experiment.world, JointedWorld):
-        engine_named(experiment.world.engine)
+        check_installed(experiment.world.engine)
     elif experiment.simulated:
         stiffest = VoxelCreature([[[Material.HARD, Material.MUSCLE]]])
         body = getattr(experiment.space, "body", stiffest)

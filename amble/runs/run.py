@@ -104,6 +104,7 @@ class Run:
                     best.phenotype,
                     audit,
                 )
+            self._last_whole = (store.fact("search") or {}).get("generation", -1)
             count = store.born_by(len(self.history) - 1)
         self.individuals = Individuals((folder / STORE).resolve(), count)
 
@@ -142,8 +143,12 @@ class Run:
         with open_store(self.folder / STORE) as store:
             return store.season(range(len(self.history))[generation])
 
-    def rival_of(self, id_: int, generation: int = -1) -> Individual | None:
-        """The fittest other player in a generation of contests; of the other species, if any."""
+    def rival_of(self, id_: int, generation: int | None = None) -> Individual | None:
+        """The fittest other player in a generation of contests; of the other species, if any.
+
+        Left out, the generation is the last that was played in full.
+        """
+        generation = self._last_whole if generation is None else generation
         standings = self.season(generation).standings if self.experiment.pairing else []
         if not standings:
             return None
@@ -183,7 +188,9 @@ class Run:
 
     def _about(self, champion: Champion) -> dict[str, Any]:
         experiment, audit, phenotype = self.experiment, champion.audit, champion.phenotype
-        speeds = ("search_speed_m_s", "speed_m_s", "audited_speed_m_s") if experiment.timed else ()
+        speeds = (
+            ("search_speed_m_s", "speed_m_s", "audited_speed_m_s") if experiment.simulated else ()
+        )
         about = {key: getattr(champion, key) for key in ("id", "generation", "fitness", *speeds)}
         if isinstance(phenotype, JointedCreature):
             about |= {"parts": len(phenotype.parts), "length_m": phenotype.length_m}

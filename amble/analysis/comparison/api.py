@@ -33,14 +33,14 @@ class Row:
     method: str
     seed: int
     evaluations: int
-    audited_speed_m_s: float | None  # If the task is not timed, `fitness` stands in its place.
+    audited_speed_m_s: float | None  # None for a task with no physics.
     champion: str  # A path from the comparison's folder.
     varied: dict[str, str] = field(default_factory=dict)
-    fitness: float | None = None
+    fitness: float | None = None  # The score, where the task is not timed.
 
     def cells(self) -> dict[str, Any]:
-        speed = self.audited_speed_m_s
-        score = {"fitness": self.fitness} if speed is None else {"audited_speed_m_s": speed}
+        scores = {"audited_speed_m_s": self.audited_speed_m_s, "fitness": self.fitness}
+        score = {key: value for key, value in scores.items() if value is not None}
         named = {"method": self.method, "seed": self.seed, "evaluations": self.evaluations}
         more = {key: label for key, label in self.varied.items() if key not in named}
         return named | score | {"champion": self.champion} | more
@@ -139,8 +139,10 @@ def merge(
 
 def _row(job: Job, run: Run) -> Row:
     champion = (job.place / names.CHAMPION).as_posix() if run.champion else ""
-    speed, fitness = (run.score, None) if run.experiment.timed else (None, run.score)
-    return Row(job.arm.method, job.seed, run.evaluations, speed, champion, job.arm.varied, fitness)
+    speed = run.champion.audited_speed_m_s if run.champion else 0.0
+    fitness = None if run.experiment.timed else run.score
+    cells = speed if run.experiment.simulated else None, champion, job.arm.varied, fitness
+    return Row(job.arm.method, job.seed, run.evaluations, *cells)
 
 
 def _complete(

@@ -114,8 +114,11 @@ def _load_hinges(rig: Rig) -> None:
     for i in range(len(hinges)):
         drive = clip(hinges[i, at.DRIVE] + hinges[i, at.PUSH], 1.0)
         hinges[i, at.ACTIVATION] += rules.response * (drive - hinges[i, at.ACTIVATION])
-        past = hinges[i, at.ANGLE] - clip(hinges[i, at.ANGLE], max(hinges[i, at.FREE_ANGLE], 0.0))
-        pull = hinges[i, at.STRENGTH] * (hinges[i, at.ACTIVATION] - past / rules.spring_angle)
+        free = hinges[i, at.FREE_ANGLE]
+        past = hinges[i, at.ANGLE] - clip(hinges[i, at.ANGLE], max(free, 0.0))
+        # A limit that is tighter than its spring can hold only part of the muscle.
+        allowed = hinges[i, at.ACTIVATION] * (1 + min(free, 0.0) / rules.spring_angle)
+        pull = hinges[i, at.STRENGTH] * (allowed - past / rules.spring_angle)
         hinges[i, at.LOAD] = pull - hinges[i, at.DAMPING] * hinges[i, at.SPEED]
 
 

@@ -1,5 +1,6 @@
 """One jointed creature, or two and a cube, advanced tick by tick in either engine."""
 
+from importlib import import_module
 from importlib.util import find_spec
 
 import numpy as np
@@ -26,9 +27,16 @@ def is_installed(engine: str) -> bool:
     return find_spec(engine) is not None
 
 
-def engine_named(name: str) -> type[Engine]:
+def check_installed(engine: str) -> None:
+    if not is_installed(engine):
+        require(engine, "bullet", "this engine")
+
+
+def _engine_named(name: str) -> type[Engine]:
+    """Imported only now, since PyBullet may be absent and announces itself."""
+    check_installed(name)
     module, kind = _ENGINES[name]
-    found: type[Engine] = getattr(require(f"amble.physics.rigid.{module}", "bullet", name), kind)
+    found: type[Engine] = getattr(import_module(f"amble.physics.rigid.{module}"), kind)
     return found
 
 
@@ -54,7 +62,7 @@ class RigidSimulation:
         self._brains = brains_of(self.actors, world, precise)
         felt = range(len(self.rig.parts)) if every_touch else felt_by(self._brains)
         try:
-            self.engine = engine_named(world.engine)(Stage(self.actors, world, felt), self.rig)
+            self.engine = _engine_named(world.engine)(Stage(self.actors, world, felt), self.rig)
             if on_land and rival is None:
                 self._settle()
         except EngineError:
