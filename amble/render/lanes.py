@@ -12,6 +12,7 @@ from amble.render.floor import HAZE
 from amble.render.scene import Frame, Scene
 
 _GAP = 2  # Pixels around each lane.
+_MOST_RADII = 12  # Along a lane. For a longer race the floor slides by, and bodies stay large.
 _RULE = np.array([120, 130, 150])
 
 
@@ -43,7 +44,11 @@ class Track:
         runners = [entry.runner for entry in entries if entry.runner]
         radius = max(runner.scene.radius for runner in runners)
         farthest = max(float(runner.travel.max()) for runner in runners)
-        self._scale = min(0.5 * self._lane[1] / radius, self._lane[0] / (farthest + 2.6 * radius))
+        whole_way = min(farthest + 2.6 * radius, _MOST_RADII * radius)
+        self._scale = min(0.5 * self._lane[1] / radius, self._lane[0] / whole_way)
+        self._pace = min(
+            self._scale, (self._lane[0] - 2.6 * radius * self._scale) / (farthest + 1e-9)
+        )
         self._start = 1.2 * radius * self._scale
         room = int((self._lane[0] / letters - 8) / 0.68)  # Characters, beside the note.
         lines = [Line(footnote, letters / 2, height - 0.6 * letters, 0.85 * letters)]
@@ -62,7 +67,7 @@ class Track:
         time_s = scene.time_at(progress)
         heading = math.atan2(*(path[-1] - path[0])[1::-1])
         travel = float(np.interp(time_s, times, scene.smoothed(runner.travel)))
-        place = self._start + travel * self._scale
+        place = self._start + travel * self._pace
         ahead = (width / 2 - place) / self._scale
         target = scene.target(time_s) + ahead * np.array([math.cos(heading), math.sin(heading), 0])
         target[2] = scene.mean_height + 0.04 * height / self._scale

@@ -34,8 +34,9 @@ def _dots(camera: Camera, image: NDArray[np.uint8], points: Floats, radius: floa
 def draw_specks(image: NDArray[np.uint8], camera: Camera) -> None:
     """They stay where they are, in a pattern that repeats, and fade far from the subject."""
     subject = camera.eye + camera.distance * camera.axes[2]
-    offsets = (_SPECKS - subject / _FIELD_EDGES) % 1 - 0.5
-    points = subject + _FIELD_EDGES * offsets
+    field = max(_FIELD_EDGES, image.shape[1] * camera.distance / camera.focal)
+    offsets = (_SPECKS - subject / field) % 1 - 0.5
+    points = subject + field * offsets
     dots = _dots(camera, image, points, _SPECK_EDGES)
     dots[:, 3] = 1.6 - 3.2 * abs(offsets).max(axis=1)
     ahead = (points - camera.eye) @ camera.axes[2] > 0.3 * camera.distance
