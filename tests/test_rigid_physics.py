@@ -4,6 +4,7 @@ import math
 import sys
 import threading
 from importlib.util import find_spec
+from pathlib import Path
 
 import mujoco
 import numpy as np
@@ -258,6 +259,28 @@ def test_the_episode_loop_lets_go_of_the_gil():
         sys.setswitchinterval(interval)
         thread.join()
     assert turns > 0
+
+
+def test_a_creature_that_evolved_to_draw_energy_from_the_integrator_is_caught():
+    """With no check on energy, it flings itself 95 m. At half the step it goes 5 m."""
+    (result,) = amble.evaluate(
+        [amble.load(Path(__file__).parent / "data" / "energy-leak.json")], record=True
+    )
+    assert (result.status, result.fitness) == ("diverged", 0)
+    assert result.trajectory.centre_m[:, 2].max() < 2
+
+
+def test_honest_thrashing_and_a_long_fall_are_not_taken_for_leaks(world):
+    results = amble.evaluate(
+        [waving(each) for each in (quadruped(), snake())], "walk", world.replace(strength=3000)
+    )
+    assert {result.status for result in results + amble.evaluate(founders(8), "walk", world)} == {
+        "ok"
+    }
+    simulation = RigidSimulation(quadruped(), JointedWorld())
+    simulation.engine.data.qpos[2] += 2
+    simulation.engine.halt()
+    assert simulation.advance(90).centre_m[-1, 2] < 0.3
 
 
 def test_a_blow_up_is_a_status(world):

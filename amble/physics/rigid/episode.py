@@ -20,6 +20,7 @@ from amble.geometry import (
 )
 from amble.physics.circuit import Circuit, clip, clock, effort, think
 from amble.physics.rigid import rig as at
+from amble.physics.rigid.energy import is_paid_for
 from amble.physics.rigid.momentum import foresee, mean_of, restore
 from amble.physics.rigid.rig import Brains, Record, Rig
 
@@ -133,13 +134,13 @@ def _resisted(parts: Floats, part: int, motion: int, drag: int) -> Vector:
 def between_steps(rig: Rig, brains: Brains, record: Record) -> bool:
     """Take in the engine's state and set its loads. False once `record` is full or it blew up."""
     parts, counts, rules = rig.parts, rig.counts, rig.rules
-    if not _is_sound(rig):
+    adrift = _is_adrift(rig)
+    if counts[at.STEPPED] and counts[at.ADRIFT] and adrift:
+        restore(rig)
+    if not (_is_sound(rig) and is_paid_for(rig)):
         counts[at.DIVERGED] = 1
         return False
-    adrift = _is_adrift(rig)
-    if counts[at.ADRIFT] and adrift:
-        restore(rig)
-    counts[at.ADRIFT] = 0
+    counts[at.STEPPED] = 0
     if counts[at.STEP] % rules.steps_per_tick == 0:
         _note(rig, record, counts[at.ROW])
         counts[at.ROW] += 1
@@ -154,7 +155,7 @@ def between_steps(rig: Rig, brains: Brains, record: Record) -> bool:
         put3(parts, part, at.TORQUE, _resisted(parts, part, at.SPIN, at.SPIN_DRAG))
     if adrift:
         foresee(rig)
-        counts[at.ADRIFT] = 1
+    counts[at.ADRIFT], counts[at.STEPPED] = adrift, 1
     counts[at.STEP] += 1
     return True
 

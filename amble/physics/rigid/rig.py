@@ -22,13 +22,13 @@ __all__ = ["CENTRE", "SIZE", "TURN"]
 VELOCITY, SPIN, FORCE, TORQUE, TOUCH = 10, 13, 16, 19, 22
 MASS, INERTIA, DRAG, SPIN_DRAG, PART_COLUMNS = 29, 30, 33, 36, 39
 # Columns of `hinges`. The engine writes the first two, and applies the third.
-ANGLE, SPEED, LOAD, STRENGTH, DAMPING, FREE_ANGLE, DRIVE, PUSH, ACTIVATION, HINGE_COLUMNS = range(
-    10
-)
+ANGLE, SPEED, LOAD, STRENGTH, DAMPING, FREE_ANGLE, DRIVE, PUSH, ACTIVATION = range(9)
+LAST_SPEED, HINGE_COLUMNS = 9, 10
 # Rows of `vectors`. The engine adds the first three to the first root's place, velocity and spin.
-SHIFT, KICK, TWIRL, DUE_CENTRE, DUE_VELOCITY, DUE_SPIN, LIGHT, VECTOR_ROWS = range(8)
+# ENERGY holds the last total, and how much of it nothing has paid for.
+SHIFT, KICK, TWIRL, DUE_CENTRE, DUE_VELOCITY, DUE_SPIN, LIGHT, ENERGY, VECTOR_ROWS = range(9)
 # Places in `counts`.
-STEP, ROW, ADRIFT, AWAKE, DIVERGED, COUNTS = range(6)
+STEP, ROW, STEPPED, ADRIFT, AWAKE, DIVERGED, COUNTS = range(7)
 
 
 class Rules(NamedTuple):
