@@ -147,6 +147,19 @@ def test_all_meet_the_other_species_last_best_and_species_never_mix(tmp_path):
     amble.film(run, tmp_path / "e.png", evolution=True)
 
 
+def test_a_run_finishes_and_is_filmed_even_if_every_match_blows_up(tmp_path, monkeypatch):
+    advance = RigidSimulation.advance
+
+    def fragile(self, *arguments, **options):
+        self.diverged |= len(self.actors[1].creature.parts) > 1
+        return advance(self, *arguments, **options)
+
+    monkeypatch.setattr(RigidSimulation, "advance", fragile)
+    run = small_run(tmp_path, evaluations=20, video=True, **BRIEF)
+    assert {match[2:] for match in run.season(1).matches} == {(0, 0)}
+    assert (tmp_path / "champion.mp4").exists()
+
+
 @pytest.mark.parametrize(
     "method",
     [{"encoding": "neat"}, {"encoding": "ctrnn", "search": "cmaes"}, {"encoding": "direct"}],

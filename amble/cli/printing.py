@@ -44,6 +44,7 @@ def _run(run: "Run") -> str:
     experiment, about = run.experiment, run.summary["champion"]
     score = score_text(run.score, experiment.timed)
     facts = [f"{'fitness ' * (not experiment.timed)}{score}{' audited' * experiment.simulated}"]
+    facts[0] += " against a block" * bool(experiment.pairing)
     for key, unit in (("edges_per_cycle", "voxels a cycle"), ("lengths_per_s", "lengths a second")):
         facts += [f"{about[f'audited_{key}']:.2f} {unit}"] if f"audited_{key}" in about else []
     stage = f" ({about['stage']})" if experiment.simulated and "stage" in about else ""

@@ -11,7 +11,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from amble.creatures.kinds import Body, Creature, as_creature, as_jointed, kind_of
-from amble.envs.trials import Trial, require_usable, trial_for
+from amble.envs.evaluation import run_trial
+from amble.envs.trials import Status, Trial, require_usable, trial_for
 from amble.errors import InputError
 from amble.parallel import thread_map, worker_count
 from amble.render.scene import Frame
@@ -20,7 +21,7 @@ from amble.runs.genome_picture import draw_genome
 from amble.runs.races import race
 from amble.runs.reel import FilmOptions, Shot, check_destination, film_options, write_film
 from amble.runs.run import Run, load, open_run
-from amble.runs.store import Generation
+from amble.runs.store import Generation, Individual
 from amble.runs.takes import Take, take_of
 from amble.worlds import WorldLike
 
@@ -49,6 +50,14 @@ def _milestones(run: Run) -> list[Generation]:
     return [rows[i] for i in np.unique(np.abs(rise[:, None] - goals).argmin(axis=0))]
 
 
+def _facing(trial: Trial, rival: Individual | None, precise: bool) -> Trial:
+    """Against `rival`, unless that match blows up: the block will do for a film."""
+    if rival is None or not trial.task.contested:
+        return trial
+    match = replace(trial, rival=as_jointed(rival.creature))
+    return match if run_trial(match, precise).status == Status.OK else trial
+
+
 def _evolution_shots(
     run: Run, milestones: list[Generation], options: FilmOptions
 ) -> Iterator[Shot]:
@@ -71,9 +80,7 @@ def _evolution_shots(
         if row is milestones[-1] and row.generation < last:
             title = f"Generations {row.generation} to {last}"
         rival = run.rival_of(row.best_id, row.generation)
-        trial = trial_for(
-            run.individuals[row.best_id].creature, rival=rival.creature if rival else None
-        )
+        trial = _facing(trial_for(run.individuals[row.best_id].creature), rival, precise=False)
         yield partial(frame, take_of(trial, title, stage, precise=False), row, end)
 
 
@@ -81,8 +88,7 @@ def champion_trial(run: Run, **named: Any) -> Trial:
     """A contest's champion meets the rival that its run bred."""
     champion = run.require_champion()
     trial = trial_for(champion.creature, **named)
-    rival = run.rival_of(champion.id) if trial.task.contested else None
-    return trial_for(champion.creature, **named, rival=rival.creature) if rival else trial
+    return _facing(trial, run.rival_of(champion.id), precise=True)
 
 
 def _opened(source: Source) -> Source:

@@ -27,7 +27,7 @@ _MARGINS = {"left": 0.01, "right": 0.99, "bottom": 0.09, "top": 0.93, "wspace": 
 _INK = "#1c2436"
 _REFLECTED = {"none": "", "mirrored": " mirrored", "both": " pair"}
 _KEY = (
-    "A node has its parts' colour, and gives its joint, recursion limit and neurons.\n"
+    "A node gives its joint, recursion limit and neurons, in its parts' colour (white: none).\n"
     "An edge gives the parent's face and the scale. Dashed: terminal only."
 )
 
@@ -60,21 +60,24 @@ def _draw_edge(axes: Axes, edge: Edge, points: Floats) -> None:
     axes.text(x, y, label, size=8, ha="center", va="center", bbox=backing, linespacing=1)
 
 
-def _draw_node(axes: Axes, node: Node, number: int, place: Floats, size: float) -> None:
-    axes.add_patch(Circle(tuple(place), _RADIUS, fc=colour(number), ec=_INK, lw=1 if number else 3))
+def _draw_node(
+    axes: Axes, node: Node, number: int, place: Floats, size: float, grown: bool
+) -> None:
+    fill = colour(number) if grown else "white"
+    axes.add_patch(Circle(tuple(place), _RADIUS, fc=fill, ec=_INK, lw=1 if number else 3))
     neurons = f"{len(node.neurons)} neuron{'s' * (len(node.neurons) != 1)}"
     lines = [*["root"] * (number == 0), node.joint, f"up to {node.recursion}", neurons]
     axes.text(place[0], place[1], "\n".join(lines), size=size, ha="center", va="center")
 
 
-def _draw_graph(axes: Axes, graph: Graph) -> None:
+def _draw_graph(axes: Axes, graph: Graph, grown: set[int]) -> None:
     count = len(graph.nodes)
     ring = max(0.36 * count, 1.0) if count > 1 else 1e-6
     places = [ring * _toward(np.pi - 2 * np.pi * i / count) for i in range(count)]
     edge = ring + 2.9 * _RADIUS
     drawn = Counter[tuple[int, int]]()
     for number, node in enumerate(graph.nodes):
-        _draw_node(axes, node, number, places[number], min(21 / edge, 11))
+        _draw_node(axes, node, number, places[number], min(21 / edge, 11), number in grown)
         for each in node.edges:
             ends = number, each.target
             _draw_edge(
@@ -101,7 +104,7 @@ def draw_genome(source: object, path: Path) -> Path:
     creature = creature_of(graph := _graph_of(source), MAX_PARTS)
     figure = Figure(figsize=(11, 6), dpi=130)
     left, right = figure.subplots(1, 2, gridspec_kw=_MARGINS)
-    _draw_graph(left, graph)
+    _draw_graph(left, graph, {part.colour for part in creature.parts})
     left.set_title(f"Genome: nodes {len(graph.nodes)}, central neurons {len(graph.central)}")
     right.imshow(portrait(creature, 0.95 * radius_at_rest(creature), 800, 800))
     neurons = len(creature.brain.neurons) if creature.brain else 0

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from functools import reduce
+from itertools import accumulate, cycle
 
 import numpy as np
 
 from amble.creatures.jointed import JointedCreature
 from amble.envs.evaluation import Result, result_of, run_trial
-from amble.envs.trials import Simulation, Trial, require_usable
+from amble.envs.trials import Simulation, Status, Trial, require_usable
 from amble.errors import InputError
 from amble.physics.rigid.assembly import CUBE
 from amble.physics.rigid.simulation import RigidSimulation
@@ -21,6 +22,7 @@ from amble.worlds import World
 _TURNS = np.radians((-60, 120, -100, -110, 130, 90))  # From each light's direction to the next's.
 _LIGHT_AWAY_M, _PATIENCE_CYCLES = 1.5, 6  # Beyond the body's length; and before it moves anyway.
 _GLANCE_TICKS = 3
+_NOTHING_TO_FILM = "the simulation diverged, so there is nothing to film"
 
 
 @dataclass(frozen=True)
@@ -42,36 +44,35 @@ def _chase(simulation: Simulation, trial: Trial, cycles: int) -> Trajectory:
     """A trial's light is too far off to see. This one is near, and moves on once it is reached."""
     assert isinstance(simulation, RigidSimulation)
     assert isinstance(trial.creature, JointedCreature)
-    length, legs, lights, due = trial.creature.length_m, [], 0, 0
-    start = simulation.centre_m
+    length, height = trial.creature.length_m, simulation.centre_m[2]
+    angles, legs, due = accumulate(cycle(_TURNS)), [], 0
     while simulation.tick < trial.ticks(cycles) and not simulation.diverged:
         near = np.linalg.norm(simulation.light_m - simulation.centre_m) < length / 2
         if near or simulation.tick >= due:
-            angle = _TURNS[np.arange(lights := lights + 1) % len(_TURNS)].sum()
-            place = simulation.centre_m + (length + _LIGHT_AWAY_M) * np.array(
-                [np.cos(angle), np.sin(angle), 0]
-            )
-            simulation.light_m[:] = *place[:2], start[2]
+            angle, (x, y, _), away = next(angles), simulation.centre_m, length + _LIGHT_AWAY_M
+            simulation.light_m[:] = x + away * np.cos(angle), y + away * np.sin(angle), height
             due = simulation.tick + trial.ticks(_PATIENCE_CYCLES)
         legs.append(simulation.advance(_GLANCE_TICKS))
-    return reduce(Trajectory.followed_by, legs)
+    return reduce(Trajectory.followed_by, legs or [simulation.advance(0)])
 
 
 def scene_of(trial: Trial, cycles: int, precise: bool) -> tuple[Scene, Result]:
     """The last `cycles` of a trial, and its result."""
     require_usable(trial.creature)
     total, simulation = trial.world.total_cycles, trial.start(precise)
-    if len(trial.task.lights):
+    if len(trial.task.lights):  # The chase is for show, so a blow-up in it only ends the film.
         filmed, result = _chase(simulation, trial, cycles), run_trial(trial, precise)
-    elif cycles > total:
+        if result.status != Status.OK or len(filmed) < 2:
+            raise InputError(_NOTHING_TO_FILM)
+        return staged(trial, filmed), result
+    if cycles > total:
         raise InputError(f"cycles is {cycles}, but a trial has only {total}")
-    else:
-        before = simulation.advance(trial.ticks(total - cycles))
-        filmed = simulation.advance(trial.ticks(cycles), record=True)
-        scored = before.followed_by(filmed)[trial.ticks(trial.world.unscored_cycles) :]
+    before = simulation.advance(trial.ticks(total - cycles))
+    filmed = simulation.advance(trial.ticks(cycles), record=True)
     if simulation.diverged:
-        raise InputError("the simulation diverged, so there is nothing to film")
-    return staged(trial, filmed), result if len(trial.task.lights) else result_of(trial, [scored])
+        raise InputError(_NOTHING_TO_FILM)
+    scored = before.followed_by(filmed)[trial.ticks(trial.world.unscored_cycles) :]
+    return staged(trial, filmed), result_of(trial, [scored])
 
 
 def _achievement(trial: Trial, result: Result) -> str:
