@@ -230,6 +230,17 @@ def test_hyperneat_alone_evolves_a_voxel_body_and_its_brain(tmp_path):
     assert all(each.brain.effectors for each in creatures)
 
 
+def test_a_brain_too_large_for_cmaes_is_refused_before_the_run_starts(tmp_path):
+    with pytest.raises(amble.InputError, match="up to 4,000 genes"):
+        small_run(
+            tmp_path / "run",
+            body=np.full((6, 6, 6), 3),
+            search="cmaes",
+            encoding_options={"regions": 6},
+        )
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_given_body_is_kept_in_the_run_with_its_world(tmp_path):
     body = amble.JointedCreature(snake().parts[:3], world={"cycles": 1, "density": 400})
     amble.save(body, tmp_path / "short.json")

@@ -74,8 +74,8 @@ def check_experiment(experiment: Experiment) -> None:
         direct = Method(encoding="direct").new_encoding(space)
         score([direct.phenotype(direct.random(rng))], experiment.task, experiment.world, workers=1)
     for method in experiment.methods:
+        encoding = method.new_search(space).encoding
         if is_plugin(method.encoding):
-            encoding = method.new_encoding(space)
             encoding.to_bytes(genome := encoding.random(rng))
             encoding.phenotype(genome)
     check_learning(experiment)

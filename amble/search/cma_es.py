@@ -5,10 +5,13 @@ from typing import Any
 import numpy as np
 
 from amble.creatures.spaces import Array
+from amble.encodings.vectors import VectorEncoding
+from amble.errors import InputError
 from amble.search.strategies import Strategy, StrategyOptions
 
 # The library stores itself only as a pickle, so its state is carried by these attributes.
 _STATE = ("mean", "sigma", "C", "p_sigma", "pc", "g")
+MAX_GENES = 4000  # Their covariance is stored in each generation: 350 MB at this size.
 _USEFUL_SPREAD = (1e-5, 1e4)  # In the encoding's steps. Outside it, the search starts afresh.
 
 
@@ -16,6 +19,11 @@ class CmaEs(Strategy[StrategyOptions]):
     """CMA-ES: an evolution strategy that learns which directions to try."""
 
     options_type = StrategyOptions
+
+    def __init__(self, encoding: VectorEncoding[Any], options: StrategyOptions) -> None:
+        super().__init__(encoding, options)
+        if (genes := getattr(encoding, "dimensions", 0)) > MAX_GENES:
+            raise InputError(f"cmaes takes up to {MAX_GENES:,} genes, not {genes:,}: use ga or es")
 
     def _recall(self, seed: int = 0) -> Any:
         from cmaes import CMA  # Slow to import.
