@@ -64,7 +64,10 @@ def samples(task: str, folder: Path) -> dict[str, list]:
             child = encoding.mutate(encoding.graft(genome, encoding.random(rng), rng), rng)
             parts = [len(encoding.phenotype(each).parts) for each in (genome, child)]
             genome = child if parts[1] >= parts[0] else genome
-            found += [encoding.phenotype(child)] * (parts[1] >= fewest)
+            creature = encoding.phenotype(child)
+            # A trial that diverges stops early, which would flatter us.
+            if parts[1] >= fewest and amble.evaluate([creature], task)[0].status == "ok":
+                found.append(creature)
         return found
 
     return {
@@ -84,7 +87,7 @@ def engines(name: str, task: str, creatures: list) -> None:
         return [distance_m(each, WORLD, on_land) for each in creatures]
 
     jobs = ours(), ours(workers=2), plain, lambda: [job() for job in bare]
-    one, two, theirs, steps, bullet = seconds(*jobs, ours(engine="pybullet"), repeats=2)
+    one, two, theirs, steps, bullet = seconds(*jobs, ours(engine="pybullet"), repeats=3)
     travel = np.median(np.divide(plain(), [result.distance_m for result in ours()()]))
     print(
         f"{task}, {name} ({np.mean([len(each.parts) for each in creatures]):.1f} parts): "

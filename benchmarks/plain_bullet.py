@@ -60,7 +60,9 @@ class PlainBullet:
         points = p.getContactPoints(self.id) if self.touches else ()
         for i, part, face in self.touches:
             normals = [
-                point[7] for point in points if point[3] == self.links[part] and point[8] < 1e-3
+                point[7]
+                for point in points
+                if point[3] == self.links[part] and point[8] < at.FEELS_FLOOR_M
             ]
             if normals and face < 6:
                 turn = np.reshape(p.getMatrixFromQuaternion(self.states()[part][1]), (3, 3))

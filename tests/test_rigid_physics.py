@@ -183,6 +183,21 @@ def test_the_face_on_the_floor_feels_it(world, turn, face):
     assert np.flatnonzero(simulation.rig.parts[0, at.TOUCH : at.MASS] > 0).tolist() == [face, 6]
 
 
+@needs_bullet
+def test_walking_feet_feel_the_floor_about_as_often_in_both_engines():
+    shares = []
+    for engine in ("mujoco", "pybullet"):
+        simulation = RigidSimulation(
+            waving(quadruped()), JointedWorld(engine=engine), every_touch=True
+        )
+        touches = [
+            (simulation.advance(1), simulation.rig.parts[:, at.TOUCH + 6] > 0)[1]
+            for _ in range(150)
+        ]
+        shares.append(np.mean(touches))
+    assert shares[0] == pytest.approx(shares[1], rel=0.12)
+
+
 def test_limbs_cannot_pass_through_each_other_and_feel_it(world):
     arms = [
         Part((0.6, 0.1, 0.1), 0, (0.1, y, 0), joint="revolute", limits=(1.2,))

@@ -77,10 +77,10 @@ class Bullet:
             self.client = client = Client()
             client.setGravity(0, 0, -rig.rules.gravity)
             client.setPhysicsEngineParameter(rig.rules.step_s, deterministicOverlappingPairs=1)
-            self._solids = []
+            self._floors = []
             if rig.rules.on_land:
                 floor = client.createMultiBody(0, client.createCollisionShape(pybullet.GEOM_PLANE))
-                self._solids.append((floor, -1))
+                self._floors.append((floor, -1))
             self.bodies = [Body(client, actor, stage) for actor in stage.actors]
         except pybullet.error as error:
             raise EngineError(str(error)) from None
@@ -100,7 +100,7 @@ class Bullet:
 
     def set_friction(self, on: bool) -> None:
         each = math.sqrt(self._stage.world.friction) * on  # It multiplies the two that meet.
-        for body, link in self._solids + self._links:
+        for body, link in self._floors + self._links:
             self.client.changeDynamics(body, link, lateralFriction=each)
 
     def halt(self) -> None:
@@ -151,6 +151,8 @@ class Bullet:
             untouch(parts, part)
         for point in client.getContactPoints() if self._felt else ():
             _, one, other, one_link, other_link, _, _, toward_one, gap, *_ = point
+            on_floor = not {(one, -1), (other, -1)}.isdisjoint(self._floors)
+            reach = at.FEELS_FLOOR_M if on_floor else _TOUCHING_M
             for link, sign in (((one, one_link), -1), ((other, other_link), 1)):
-                if gap < _TOUCHING_M and link in self._felt:
+                if gap < reach and link in self._felt:
                     touch(parts, self._felt[link], scale(toward_one, sign))

@@ -147,6 +147,8 @@ class Mujoco:
         except (ValueError, mujoco.FatalError) as error:
             raise EngineError(str(error)) from None
         model.opt.disableflags |= _UNUSED
+        if rig.rules.on_land and stage.felt:
+            model.geom("floor").gap = at.FEELS_FLOOR_M  # Found, but with no force.
         bodies, joints = [], []
         first_joints, places, dofs = model.body_jntadr, model.jnt_qposadr, model.jnt_dofadr
         for creature, _, _, first in stage.actors:

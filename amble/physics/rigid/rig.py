@@ -30,6 +30,9 @@ SHIFT, KICK, TWIRL, DUE_CENTRE, DUE_VELOCITY, DUE_SPIN, LIGHT, ENERGY, VECTOR_RO
 # Places in `counts`.
 STEP, ROW, STEPPED, ADRIFT, AWAKE, DIVERGED, COUNTS = range(7)
 
+# A face feels the floor from this far. In MuJoCo a sliding foot skips, and in PyBullet it does not.
+FEELS_FLOOR_M = 0.015
+
 
 class Rules(NamedTuple):
     step_s: float
