@@ -241,10 +241,12 @@ def test_a_brain_too_large_for_cmaes_is_refused_before_the_run_starts(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_given_body_is_kept_in_the_run_with_its_world(tmp_path):
-    body = amble.JointedCreature(snake().parts[:3], world={"cycles": 1, "density": 400})
+def test_a_given_body_is_kept_in_the_run_with_its_task_and_world(tmp_path):
+    body = amble.JointedCreature(
+        snake().parts[:3], world={"cycles": 1, "density": 400}, task="swim"
+    )
     amble.save(body, tmp_path / "short.json")
-    settings = {"body": tmp_path / "short.json", "task": "swim", "video": False, "progress": False}
+    settings = {"body": tmp_path / "short.json", "video": False, "progress": False}
     run = amble.evolve(evaluations=10, out=tmp_path / "run", **settings)
     (tmp_path / "short.json").unlink()
     champion = amble.resume(run.folder, 20, progress=False).champion.creature

@@ -52,10 +52,11 @@ def _play_off(
     creatures = {id_: store.individual(id_).creature for id_ in bests}
     tournament = Tournament("all", [list(creatures)], [None], np.random.default_rng(0))
     play(tournament, creatures, experiment, workers, precise=True)
-    if not (fitness := tournament.fitness()):
-        return None, {}
-    best = max(creatures, key=fitness.__getitem__)
-    return best, {best: in_own_engine(trial_for(creatures[best]))}
+    fitness = tournament.fitness()
+    for id_ in sorted(creatures, key=lambda id_: -fitness[id_]):
+        if (audit := in_own_engine(trial_for(creatures[id_]))).status == Status.OK:
+            return id_, {id_: audit}
+    return None, {}
 
 
 def choose_champion(experiment: Experiment, store: Store, workers: int) -> None:
@@ -63,9 +64,8 @@ def choose_champion(experiment: Experiment, store: Store, workers: int) -> None:
     if not experiment.simulated:
         best, audits = _without_physics(experiment, store)
     else:
-        best, audits = (_play_off if experiment.pairing else _best_audited)(
-            experiment, store, workers
-        )
+        choose = _play_off if experiment.pairing else _best_audited
+        best, audits = choose(experiment, store, workers)
         if best is not None:  # Only once it is chosen, so that what is installed changes no result.
             trial = trial_for(store.individual(best).creature)
             audits[best] = with_other_engine(audits[best], trial)

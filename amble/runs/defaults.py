@@ -205,13 +205,13 @@ def _defaults(values: Mapping[str, Any]) -> dict[str, Any]:
 def resolve(given: Mapping[str, Any], may_import: bool = True, begun: bool = False) -> Experiment:
     """Check the settings and fill in the rest. A run that has `begun` holds its own map."""
     values = anchored(tidy_keys(given), Path())
-    task = values["task"] = canonical(values.get("task", "walk"))
     if not is_plugin(named := name_of(values.get("encoding", "cppn"))):
         look_up("encoding", named, ENCODINGS | RECIPES)
     if recipe := RECIPES.get(named):
         values = recipe.settings | values | {"encoding": recipe.settings["encoding"]}
     subject = subject_of(values, may_import)
     values = subject | {key: value for key, value in values.items() if key not in ("kind", "body")}
+    task = values["task"] = canonical(values.get("task", "walk"))
     if "map" in values and not begun:
         values = _as_the_map_was_trained(values)
     values = _defaults(values) | values | {"world": world_of(values)}

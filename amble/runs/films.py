@@ -62,10 +62,8 @@ def _evolution_shots(
     run: Run, milestones: list[Generation], options: FilmOptions
 ) -> Iterator[Shot]:
     """The quick setting is filmed, so that each caption is a point on the search's curve."""
-    chart, scores = (
-        GrowingChart(run, round(options.width * _CHART_SHARE), options.height),
-        best_so_far(run),
-    )
+    chart = GrowingChart(run, round(options.width * _CHART_SHARE), options.height)
+    scores = best_so_far(run)
     stage = options.model_copy(update={"width": options.width - chart.width})
     ends = [row.evaluations for row in milestones[1:]] + [run.evaluations]
 

@@ -41,12 +41,12 @@ def _given_body(given: Any) -> dict[str, Any]:
     require_usable(creature)
     if len(text := body_text(to_document(creature))) > MAX_SETTINGS_BYTES * 3 // 4:
         raise InputError("the body is too large to keep in a run's settings: 768 kB as JSON")
-    own_world = {} if creature.world is None else {"world": creature.world}
-    return {"kind": kind_of(creature), "body": text, **own_world}
+    own = {key: value for key in ("world", "task") if (value := getattr(creature, key, None))}
+    return {"kind": kind_of(creature), "body": text, **own}
 
 
 def subject_of(values: Mapping[str, Any], may_import: bool) -> dict[str, Any]:
-    """The `kind` and `body` that these settings imply, and the body's own `world` if it has one.
+    """The `kind` and `body` that these settings imply, and any `world` and `task` of the body's.
 
     Voxel bodies and tasks with no physics have no `kind`.
     """
@@ -67,7 +67,7 @@ def subject_of(values: Mapping[str, Any], may_import: bool) -> dict[str, Any]:
         found = _given_body(body)
         if named and canonical(named) != found["kind"]:
             raise InputError(f"kind is {named}, but the body is {found['kind']}")
-    require_kind(task, found["kind"])
+    require_kind(task if values.get("task") else found.get("task", task), found["kind"])
     return {key: value for key, value in found.items() if (key, value) != ("kind", VOXEL)}
 
 

@@ -112,13 +112,9 @@ def _spelt_out(sweep: Sweep, shared: dict[str, Any]) -> Sweep:
 def _usual_methods(shared: Experiment) -> str:
     if shared.body or shared.task == "track":
         return "direct,neat,hyperneat,ctrnn"
-    return (
-        "sims"
-        if shared.kind
-        else "cppn,direct"
-        if shared.simulated
-        else "direct,bottleneck,denoiser"
-    )
+    if shared.kind:
+        return "sims"
+    return "cppn,direct" if shared.simulated else "direct,bottleneck,denoiser"
 
 
 def with_methods(plan: Plan, methods: Methods, seeds: list[int], trust: bool = True) -> Plan:
