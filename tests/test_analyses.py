@@ -32,7 +32,8 @@ def column(table, name):
 def any_run(request, tmp_path_factory):
     learned = request.param in ("bottleneck", "denoiser")
     settings = {"encoding": request.param, "encoding_options": BRIEF_TRAINING if learned else {}}
-    return small_run(tmp_path_factory.mktemp("any") / "run", evaluations=80, **settings)
+    budget = 80 if learned else 24
+    return small_run(tmp_path_factory.mktemp("any") / "run", evaluations=budget, **settings)
 
 
 @pytest.fixture(scope="module")

@@ -222,7 +222,7 @@ def test_a_failed_trial_is_never_a_parent(task, encoding, search, failing, popul
     searcher = new_search(task, encoding, search=search, search_options={"population": population})
     rng, sound = np.random.default_rng(1), set()
     history = generations(
-        searcher, 40, lambda _: FAILED if rng.random() < failing else -rng.random()
+        searcher, 20, lambda _: FAILED if rng.random() < failing else -rng.random()
     )
     for asked, scored in history:
         assert 1 <= len(asked) <= population

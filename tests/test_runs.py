@@ -77,13 +77,14 @@ def test_every_individual_opens_with_its_parents_and_scores(finished_run):
 
 
 @pytest.fixture
-def _no_chart(monkeypatch):
+def _no_pictures_or_second_engine(monkeypatch):
     for name in ("save_progress", "draw_genome"):
         monkeypatch.setattr(f"amble.runs.results.{name}", lambda *_: None)
+    monkeypatch.setattr("amble.envs.audit.is_installed", lambda _: False)
 
 
 @every_pair
-@pytest.mark.usefixtures("_no_chart")
+@pytest.mark.usefixtures("_no_pictures_or_second_engine")
 def test_a_seed_gives_one_run_however_it_is_threaded_or_extended(tmp_path, task, encoding, search):
     method = {"task": task, "encoding": encoding, "search": search, "evaluations": 60}
     budgets = (5, 8, 29, 30, 60)
