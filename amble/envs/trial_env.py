@@ -37,6 +37,7 @@ class TrialEnv(gymnasium.Env[Floats, Floats], ABC):
         require_usable(trial.creature)
         self.creature, self.task, self.world = trial.creature, trial.task, trial.world
         self.precise, self.render_mode, self._trial = precise, render_mode, trial
+        self._action_count = actions
         self.action_space = Box(-1, 1, (actions,), np.float32)
         self.observation_space = Box(-_BOUND, _BOUND, (observations,), np.float32)
         self._view = LiveView(self.creature, self.world, self.task.on_land) if render_mode else None
@@ -70,7 +71,7 @@ class TrialEnv(gymnasium.Env[Floats, Floats], ABC):
         action = np.asarray(action, np.float32)
         if action.shape != self.action_space.shape or not np.isfinite(action).all():
             raise InputError(
-                f"an action is {self.action_space.sample().size} finite numbers, one for each "
+                f"an action is {self._action_count} finite numbers, one for each "
                 f"{self.actuator}; got {action!r:.60} of shape {action.shape}"
             )
         self._simulation.command(action.clip(-1, 1))

@@ -51,7 +51,7 @@ class Body:
     """A creature in PyBullet, which numbers links in an order of its own."""
 
     def __init__(self, client: Client, actor: Actor, stage: Stage) -> None:
-        creature, _, (place, (w, x, y, z)), self.first = actor
+        creature, _, (place, (w, x, y, z)), _ = actor
         with TemporaryDirectory() as folder:
             (path := Path(folder, "creature.urdf")).write_text(
                 to_urdf(creature, stage.world, False)
