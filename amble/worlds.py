@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, TypeAlias, TypeVar
+from typing import Annotated, Any, ClassVar, Self, TypeAlias, TypeVar
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, model_validator
 
 from amble.errors import InputError, look_up
 from amble.settings import Settings, one_of, read_toml, tidy_keys
@@ -13,13 +13,23 @@ from amble.settings import Settings, one_of, read_toml, tidy_keys
 MAX_AMPLITUDE = 0.5
 MAX_CYCLES = 10_000
 ENGINES = ("mujoco", "pybullet")
+TERRAINS = ("flat", "slope", "steps", "rough", "rings")
+_VOXEL_TICKS = 16
+
+
+def _to_a_tick(cycles: float) -> float:
+    rounded = round(cycles * _VOXEL_TICKS) / _VOXEL_TICKS
+    return int(rounded) if rounded.is_integer() else rounded
+
+
+Cycles = Annotated[float, Field(ge=0, le=MAX_CYCLES), AfterValidator(_to_a_tick)]
 
 
 class World(Settings):
     """For voxel bodies. The defaults are the `default` world. docs/worlds.md has each value."""
 
     creatures: ClassVar[str] = "voxel bodies"
-    ticks_per_cycle: ClassVar[int] = 16
+    ticks_per_cycle: ClassVar[int] = _VOXEL_TICKS
 
     voxel_size: float = Field(default=0.001, ge=1e-9, le=1e3)
     soft_modulus: float = Field(default=1e7, ge=1e-3, le=1e15)
@@ -27,21 +37,34 @@ class World(Settings):
     density: float = Field(default=1e6, ge=1e-3, le=1e15)
     gravity: float = Field(default=9.81, ge=0)
     global_damping: float = Field(default=0.01, ge=0, le=1)
+    link_damping: float = Field(default=1.0, ge=0, le=1)
+    contact_damping: float = Field(default=0.8, ge=0, le=1)
+    water_drag: float = Field(default=7.5e5, ge=0, le=1e15)
     static_friction: float = Field(default=1.0, ge=0, le=1000)
     sliding_friction: float = Field(default=0.5, ge=0, le=1000)
     self_collision: bool = True
     period: float = Field(default=0.025, ge=1e-9, le=1e6)
     amplitude: float = Field(default=0.14, ge=0, le=MAX_AMPLITUDE)
-    settle_cycles: int = Field(default=2, ge=0, le=MAX_CYCLES)
-    warmup_cycles: int = Field(default=10, ge=0, le=MAX_CYCLES)
-    cycles: int = Field(default=20, ge=1, le=MAX_CYCLES)
+    drop_height: float = Field(default=0.0, ge=0, le=1000)
+    terrain: Annotated[str, one_of("terrain", TERRAINS)] = "flat"
+    terrain_height: float = Field(default=1.0, ge=-100, le=100)
+    terrain_spacing: float = Field(default=12.0, ge=2, le=1000)
+    settle_cycles: Cycles = 2
+    warmup_cycles: Cycles = 10
+    cycles: Annotated[Cycles, Field(ge=1 / _VOXEL_TICKS)] = 20
+
+    @model_validator(mode="after")
+    def _check_terrain(self) -> Self:
+        if self.terrain_height < 0 and self.terrain != "slope":
+            raise InputError("terrain_height may be negative only for a slope")
+        return self
 
     @property
-    def unscored_cycles(self) -> int:
+    def unscored_cycles(self) -> float:
         return self.settle_cycles + self.warmup_cycles
 
     @property
-    def total_cycles(self) -> int:
+    def total_cycles(self) -> float:
         return self.unscored_cycles + self.cycles
 
     @property
@@ -107,13 +130,17 @@ WORLDS = {
         warmup_cycles=0,
         cycles=16,
     ),
+    "slope": World(terrain="slope", terrain_height=2),
+    "steps": World(terrain="steps"),
+    "rough": World(terrain="rough"),
+    "rings": World(terrain="rings"),
 }
 JOINTED_WORLDS = {"default": JointedWorld(), "sprint": JointedWorld(warmup_cycles=0, cycles=8)}
 
 
-def get_world(world: WorldLike) -> World:
+def get_world(world: WorldLike, base: str = "default") -> World:
     """A world from its name, a TOML file, or a mapping of changes to the world named `base`."""
-    return _find(world, WORLDS, "default")
+    return _find(world, WORLDS, base)
 
 
 def get_jointed_world(world: WorldLike, base: str = "default") -> JointedWorld:

@@ -23,9 +23,16 @@ from amble.worlds import JointedWorld
 
 VOXEL_FORMAT, JOINTED_FORMAT = "amble-voxel-creature", "amble-jointed-creature"
 MAX_FILE_BYTES = 64 * 2**20
-_VOXEL_KEYS = ("world", "materials", *PROPERTY_RANGES, "brain")
+_VOXEL_KEYS = ("world", "task", "materials", *PROPERTY_RANGES, "brain")
+_FIRST_PROPERTIES = {"stiffness", "density", "phase", "amplitude"}
 _JOINTED_KEYS = ("world", "task", "parts", "brain", "unfinished")
 _EXPORTS = {".xml": to_mjcf, ".mjcf": to_mjcf, ".urdf": to_urdf}
+
+
+def _voxel_version(creature: VoxelCreature) -> int:
+    if creature.world or creature.task or creature.properties.keys() - _FIRST_PROPERTIES:
+        return 3
+    return 2 if creature.brain else 1
 
 
 def to_document(creature: Creature) -> dict[str, Any]:
@@ -34,7 +41,8 @@ def to_document(creature: Creature) -> dict[str, Any]:
     if creature.world is not None:
         document["world"] = creature.world.model_dump()
     if isinstance(creature, VoxelCreature):
-        document |= {"format": VOXEL_FORMAT, "version": 2 if creature.brain else 1}
+        document |= {"format": VOXEL_FORMAT, "version": _voxel_version(creature)}
+        document |= {"task": creature.task} if creature.task else {}
         document["materials"] = creature.materials.tolist()
         document |= {name: values.tolist() for name, values in creature.properties.items()}
     else:
@@ -66,7 +74,7 @@ def from_document(document: object) -> Creature:
     if isinstance(document, dict) and "parts" in document:
         return JointedCreature(**contents(document, JOINTED_FORMAT, 1, _JOINTED_KEYS))
     if isinstance(document, dict) and "materials" in document:
-        return VoxelCreature(**contents(document, VOXEL_FORMAT, 2, _VOXEL_KEYS))
+        return VoxelCreature(**contents(document, VOXEL_FORMAT, 3, _VOXEL_KEYS))
     raise InputError('not a creature: expected a JSON object with "materials" or "parts"')
 
 

@@ -45,13 +45,13 @@ def world_of_kind(
         return chosen if engine is None else chosen.replace(engine=engine)
     if engine is not None:
         raise InputError("engine is for jointed creatures: voxel bodies have only their own")
-    return get_world(world)
+    return get_world(world, usual)
 
 
 def placed(creature: Creature, world: AnyWorld, task: str) -> Creature:
     """The same creature, carrying the trial that it was made for."""
     if isinstance(creature, VoxelCreature):
-        return creature.in_world(get_world(world))
+        return creature.in_world(get_world(world), task)
     assert isinstance(world, JointedWorld)
     return creature.in_world(world, task)
 

@@ -11,6 +11,8 @@ from scipy import ndimage
 
 from amble.creatures.brains import Brain
 from amble.errors import InputError
+from amble.plugins import name_of
+from amble.settings import validated
 from amble.worlds import MAX_AMPLITUDE, World, WorldLike, get_world
 
 MAX_SIDE = 64
@@ -19,6 +21,10 @@ PROPERTY_RANGES = {
     "density": (1e-3, 1e15),
     "phase": (-1e6, 1e6),
     "amplitude": (0.0, MAX_AMPLITUDE),
+    "max_swell": (0.0, MAX_AMPLITUDE),
+    "max_shrink": (0.0, MAX_AMPLITUDE),
+    "static_friction": (0.0, 1000.0),
+    "sliding_friction": (0.0, 1000.0),
 }
 
 
@@ -46,13 +52,15 @@ class VoxelCreature:
     Each property is a number or an array of the body's shape; left out, it follows from the
     materials and the world. `stiffness` is in Pa, `density` in kg/m^3, `phase` in cycles (added
     to a counter-phase muscle's half cycle), and `amplitude` is the share of its edge by which a
-    muscle swells. `world` is where the creature is simulated when no other is named. With no
-    `brain`, each muscle follows its sine wave.
+    muscle swells. `max_swell` and `max_shrink`, also shares of the edge, cut the peaks off that
+    wave. `static_friction` and `sliding_friction` act on the ground. `world` and `task` apply
+    where no other is named. With no `brain`, each muscle follows its sine wave.
     """
 
     materials: NDArray[np.int8]
     properties: dict[str, NDArray[np.float64]]
     world: World | None
+    task: str | None  # None is walking.
     brain: Brain | None
 
     def __init__(
@@ -63,16 +71,27 @@ class VoxelCreature:
         density: ArrayLike | None = None,
         phase: ArrayLike | None = None,
         amplitude: ArrayLike | None = None,
+        max_swell: ArrayLike | None = None,
+        max_shrink: ArrayLike | None = None,
+        static_friction: ArrayLike | None = None,
+        sliding_friction: ArrayLike | None = None,
         world: WorldLike | None = None,
+        task: str | None = None,
         brain: Brain | Mapping[str, Any] | None = None,
     ) -> None:
         body = _checked_materials(materials)
-        given = zip(PROPERTY_RANGES, (stiffness, density, phase, amplitude), strict=True)
+        wave, friction = (
+            (phase, amplitude, max_swell, max_shrink),
+            (static_friction, sliding_friction),
+        )
+        given = zip(PROPERTY_RANGES, (stiffness, density, *wave, *friction), strict=True)
         properties = {
             name: _checked_property(name, value, body) for name, value in given if value is not None
         }
         own_world = None if world is None else get_world(world)
+        name = "walk" if task is None else name_of(validated(str, task, "task"))
         vars(self).update(materials=body, properties=properties, world=own_world)
+        vars(self).update(task=None if name == "walk" else name)
         vars(self).update(brain=None if brain is None else self._fitted(Brain.of(brain)))
 
     @property
@@ -96,11 +115,16 @@ class VoxelCreature:
             return "disconnected" if pieces else "empty"
         return None if self.muscles.any() else "no_muscle"
 
-    def in_world(self, world: World) -> "VoxelCreature":
-        return VoxelCreature(self.materials, world=world, brain=self.brain, **self.properties)
+    def replace(self, **changes: Any) -> "VoxelCreature":
+        """A checked copy, with some of the arguments that made it changed."""
+        own = {key: vars(self)[key] for key in ("materials", "world", "task", "brain")}
+        return VoxelCreature(**own | self.properties | changes)
+
+    def in_world(self, world: World, task: str | None = None) -> "VoxelCreature":
+        return self.replace(world=world, task=task or self.task)
 
     def with_brain(self, brain: Brain | None) -> "VoxelCreature":
-        return VoxelCreature(self.materials, world=self.world, brain=brain, **self.properties)
+        return self.replace(brain=brain)
 
     def region_of(self, regions: int) -> NDArray[np.int64]:
         """Each voxel's region, in C order, when the body's box is cut in `regions` along a side."""
@@ -113,7 +137,7 @@ class VoxelCreature:
         held = set(self.region_of(brain.regions).tolist())
         for sense, site, channel in brain.sensors:
             felt = sense in ("contact", "height") and site in held and channel == 0
-            if not (felt or (sense == "clock" and channel < 2)):
+            if not (felt or channel < {"clock": 2, "light": 3}.get(sense, 0)):
                 raise InputError(f"this body has no {sense} sensor {channel} in region {site}")
         for site, channel, _ in brain.effectors:
             if site not in held or channel:
