@@ -78,8 +78,8 @@ def wild(monkeypatch):
 
     start = trials.VoxelSimulation
 
-    def unstable(creature, world, accuracy):
-        simulation = start(creature, world, accuracy)
+    def unstable(creature, *how):
+        simulation = start(creature, *how)
         if np.any(creature.materials == 2):
             simulation.lattice.table[layout.LINK_STIFFNESS : layout.LINK_STIFFNESS + 3] *= 3000
         return simulation

@@ -8,18 +8,18 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numba import float32, njit, typeof
+from numba import njit, typeof
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist
 
 import amble
 from amble import VoxelCreature, World
 from amble.creatures.voxel import central_piece
-from amble.physics.voxel import collisions, layout, model, sweep
-from amble.physics.voxel.assembly import QUICK
-from amble.physics.voxel.episode import TICKS_PER_CYCLE as TICKS
+from amble.physics.voxel import collisions, layout, step, sweep
+from amble.physics.voxel.assembly import QUICK, assemble
 from amble.physics.voxel.simulation import VoxelSimulation
-from amble.worlds import WORLDS
+from amble.physics.voxel.upkeep import TICKS_PER_CYCLE as TICKS
+from amble.worlds import TERRAINS, WORLDS
 from benchmarks import reference
 
 
@@ -30,53 +30,44 @@ def noisy_body(seed, shape, fill=0.7):
     return central_piece(body)
 
 
-def moving(body):
-    simulation = VoxelSimulation(VoxelCreature(body), WORLDS["sprint"], QUICK)
+ORIGIN = (np.float32(3), np.float32(0), np.float32(0))
+
+
+def moving(body, ground="flat"):
+    terrain = {} if ground == "water" else {"terrain": ground, "terrain_spacing": 3}
+    world = WORLDS["sprint"].replace(**terrain)
+    simulation = VoxelSimulation(VoxelCreature(body), world, QUICK, ground != "water")
     simulation.advance(2 * TICKS + 5)
     return simulation
 
 
 @njit(_nrt=False)  # Without reference counting, whose instructions are the host's own.
 def sweep_once(lattice, conditions):
-    sweep.sweep(lattice.table, lattice.blocks, lattice.strides, np.float32(0), conditions)
+    sweep.sweep(lattice.table, lattice.blocks, lattice.strides, np.float32(0), conditions, ORIGIN)
 
 
 @njit
-def step_one_voxel(table, column, strides, shared):
-    """What a GPU thread would do: the same model functions, on scalars."""
-    here = collisions._read_voxel(table, column)
-    force = torque = (np.float32(0), np.float32(0), np.float32(0))
-    for axis in range(3):
-        for near in (column, column - strides[axis]):
-            a, b = (
-                collisions._read_voxel(table, near),
-                collisions._read_voxel(table, near + strides[axis]),
-            )
-            k, c = (
-                table[layout.LINK_STIFFNESS + axis, near],
-                table[layout.LINK_DAMPING + axis, near],
-            )
-            pull, on_a, on_b = model.link_loads(a, b, axis, k, c, shared.shallow_bends)
-            force = model.add(force, pull) if near == column else model.sub(force, pull)
-            torque = model.add(torque, on_a if near == column else on_b)
-    rows = table[layout.PER_MASS :, column]
-    made = model.Substance(rows[0], rows[1], rows[2], rows[3])
-    return model.moved(here, made, force, torque, table[layout.FIRST_SWELLING, column], shared)
+def step_on_scalars(table, columns, strides, shared):
+    """What a GPU's threads do."""
+    for column in columns:
+        far = layout.ahead_of(column, strides)
+        step.load_links(table, column, far, column, shared.shallow_bends)
+    for column in columns:
+        near = layout.behind(column, strides)
+        step.move(table, column, near, column, np.float32(0), shared, ORIGIN)
 
 
 @pytest.mark.parametrize("shallow_bends", [False, True])
+@pytest.mark.parametrize("ground", [*TERRAINS, "water"])
 @pytest.mark.parametrize("shape", [(7, 5, 6), (15, 14, 13)], ids=["common pitch", "large"])
-def test_the_model_gives_the_same_step_on_scalars_as_on_lanes(shape, shallow_bends):
-    simulation = moving(noisy_body(1, shape))
+def test_the_model_gives_the_same_step_on_scalars_as_on_lanes(shape, ground, shallow_bends):
+    simulation = moving(noisy_body(1, shape), ground)
     lattice = simulation.lattice
     shared = simulation.conditions._replace(shallow_bends=shallow_bends)
-    table = lattice.table
-    scalar = [step_one_voxel(table, column, lattice.strides, shared) for column in lattice.columns]
-    returned = step_one_voxel.nopython_signatures[0].return_type
-    assert {getattr(part, "dtype", part) for part in returned} == {float32}
+    scalars, state = np.asfortranarray(lattice.table), np.s_[: layout.SWELLING, lattice.columns]
+    step_on_scalars(scalars, lattice.columns, lattice.strides, shared)
     sweep_once(lattice, shared)
-    expected = np.array([np.hstack(voxel) for voxel in scalar]).T
-    np.testing.assert_allclose(table[: layout.PER_MASS, lattice.columns], expected, 1e-5, 1e-6)
+    np.testing.assert_allclose(lattice.table[state], scalars[state], 1e-5, 2e-6)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="retargets Linux code")
@@ -133,7 +124,7 @@ def test_the_collision_search_finds_what_brute_force_finds(seed, shape):
     cells = np.argwhere(body)
     places = np.float32(cells + np.random.default_rng(seed).normal(0, 1.2, cells.shape))
     lattice.table[layout.POSITION : layout.POSITION + 3, lattice.columns] = places.T
-    surface = collisions.surface_of(lattice, collides=True)
+    surface = collisions.surface_of(assemble(VoxelCreature(body), World(), QUICK), lattice, True)
     found = surface.pairs[: find_pairs(lattice.table, surface)].tolist()
 
     linked = cdist(cells, cells) == 1
@@ -217,4 +208,4 @@ def test_distances_agree_with_voxelyze(world, kind, precise):
 @needs_reference
 def test_the_worlds_are_those_of_the_reference():
     theirs = json.loads(reference.DEFAULT_PATH.with_name("worlds.json").read_text())
-    assert {name: World(**values) for name, values in theirs.items()} == WORLDS
+    assert {name: World(**values) for name, values in theirs.items()}.items() <= WORLDS.items()

@@ -62,7 +62,7 @@ def test_files_as_people_save_them_give_the_clean_result(tmp_path):
         ("a.json", b'{"materials": [[[3', "line 1"),
         ("a.json", b"[" * 100_000, "nested too deeply"),
         ("a.json", b'{"evaluations": 3}', "not a creature"),
-        ("a.json", b'{"materials": [[[3]]], "version": 3}', "version 3"),
+        ("a.json", b'{"materials": [[[3]]], "version": 4}', "version 4"),
         ("a.json", b'{"materials": [[[3]]], "stifness": 1}', "did you mean 'stiffness'"),
         ("a.json", b'{"materials": [[[3]]], "phase": NaN}', "phase.*nan"),
         ("a.json", b'{"materials": [[[3]]], "materials": [[[4]]]}', "given twice"),

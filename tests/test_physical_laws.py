@@ -1,4 +1,3 @@
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -9,8 +8,8 @@ import amble
 from amble import VoxelCreature, World
 from amble.physics.voxel import layout as at
 from amble.physics.voxel.assembly import PRECISE, QUICK
-from amble.physics.voxel.episode import TICKS_PER_CYCLE as TICKS
 from amble.physics.voxel.simulation import VoxelSimulation
+from amble.physics.voxel.upkeep import TICKS_PER_CYCLE as TICKS
 
 EDGE, MODULUS, DENSITY, GRAVITY = 0.001, 1e7, 1e6, 9.81
 SOUND = np.sqrt(MODULUS / DENSITY)
@@ -182,7 +181,7 @@ def test_limbs_do_not_pass_through_each_other(accuracy):
 
 def test_results_converge_as_the_step_shrinks(lopsided):
     def path(steps):
-        accuracy = replace(PRECISE, min_steps_per_cycle=steps)
+        accuracy = PRECISE._replace(min_steps_per_cycle=steps)
         return lifted(lopsided, accuracy, 0, settle_cycles=0).advance(3 * TICKS).centre_m
 
     *coarser, finest = (path(steps) for steps in (1800, 3600, 7200, 28800))

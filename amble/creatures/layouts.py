@@ -27,7 +27,7 @@ SIGNAL_IN_SIGNAL_OUT = Layout([Sensor("signal")], [(0, 0)], {0: np.zeros(3)})
 def layout_of(body: Creature, senses: Collection[str], regions: int) -> Layout:
     """`senses` are those that the task gives any use."""
     if isinstance(body, VoxelCreature):
-        return _of_voxels(body, regions)
+        return _of_voxels(body, senses, regions)
     return _of_parts(body, senses)
 
 
@@ -45,7 +45,7 @@ def _of_parts(body: JointedCreature, senses: Collection[str]) -> Layout:
     return Layout(sensors, body.hinges, dict(enumerate(_spread(body.boxes[:, :TURN]))))
 
 
-def _of_voxels(body: VoxelCreature, regions: int) -> Layout:
+def _of_voxels(body: VoxelCreature, senses: Collection[str], regions: int) -> Layout:
     if not body.filled.any():
         return Layout(CLOCK, [], {0: np.zeros(3)}, regions)
     region_of = body.region_of(regions)
@@ -55,4 +55,7 @@ def _of_voxels(body: VoxelCreature, regions: int) -> Layout:
     sensors = [Sensor(sense, site) for sense in ("contact", "height") for site in sites.tolist()]
     driven = np.unique(region_of[body.muscles[body.filled]]).tolist()
     places = dict(zip(sites.tolist(), centres, strict=True))
+    if "light" in senses:  # The whole body sees it, so its site is one past the regions'.
+        sensors += [Sensor("light", regions**3, axis) for axis in range(3)]
+        places[regions**3] = np.zeros(3)
     return Layout(CLOCK + sensors, [(site, 0) for site in driven], places, regions)

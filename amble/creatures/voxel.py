@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ PROPERTY_RANGES = {
     "static_friction": (0.0, 1000.0),
     "sliding_friction": (0.0, 1000.0),
 }
+_FACES = ndimage.generate_binary_structure(3, 1)
 
 
 class Material(IntEnum):
@@ -117,8 +119,10 @@ class VoxelCreature:
 
     def replace(self, **changes: Any) -> "VoxelCreature":
         """A checked copy, with some of the arguments that made it changed."""
-        own = {key: vars(self)[key] for key in ("materials", "world", "task", "brain")}
-        return VoxelCreature(**own | self.properties | changes)
+        own: dict[str, Any] = {
+            key: vars(self)[key] for key in ("materials", "world", "task", "brain")
+        }
+        return VoxelCreature(**{**own, **self.properties, **changes})
 
     def in_world(self, world: World, task: str | None = None) -> "VoxelCreature":
         return self.replace(world=world, task=task or self.task)
@@ -144,25 +148,38 @@ class VoxelCreature:
                 raise InputError(f"this body has no muscle {channel} in region {site}")
         return brain
 
+    def property_grid(self, world: World) -> NDArray[np.float64]:
+        """(properties, x, y, z), in the order of `PROPERTY_RANGES`, as they are in `world`."""
+        grid = _by_material(world).take(self.materials, axis=1)
+        for name, values in self.properties.items():
+            row = grid[list(PROPERTY_RANGES).index(name)]
+            row[:] = row + values if name == "phase" else values
+            row *= self.muscles if name == "amplitude" else 1
+        return grid
+
     def resolved(self, world: World) -> dict[str, NDArray[np.float64]]:
-        """All four properties for every cell, with the world's values where none was given."""
-        hard = self.materials == Material.HARD
-        given = self.properties.get
-        return {
-            "stiffness": given("stiffness", np.where(hard, world.hard_modulus, world.soft_modulus)),
-            "density": given("density", np.full(hard.shape, world.density)),
-            "phase": given("phase", 0.0) + 0.5 * (self.materials == Material.COUNTER_MUSCLE),
-            "amplitude": given("amplitude", world.amplitude) * self.muscles.astype(np.float64),
-        }
+        """Every property for every cell, with the world's values where none was given."""
+        return dict(zip(PROPERTY_RANGES, self.property_grid(world), strict=True))
 
     def pieces(self) -> int:
         """How many parts the body has, counting voxels that share a face as joined."""
-        return int(ndimage.label(self.filled)[1])
+        return int(ndimage.label(self.materials, _FACES)[1])
+
+
+@lru_cache(maxsize=16)
+def _by_material(world: World) -> NDArray[np.float64]:
+    def properties(material: Material) -> tuple[float, ...]:
+        modulus = world.hard_modulus if material == Material.HARD else world.soft_modulus
+        phase = 0.5 * (material == Material.COUNTER_MUSCLE)
+        wave = phase, world.amplitude * (material >= Material.MUSCLE), MAX_AMPLITUDE, MAX_AMPLITUDE
+        return modulus, world.density, *wave, world.static_friction, world.sliding_friction
+
+    return np.transpose([properties(material) for material in Material]).copy()
 
 
 def central_piece(materials: NDArray[np.int8]) -> NDArray[np.int8]:
     """Keep the piece nearest the centre of the grid; of equally near pieces, the largest."""
-    labels, pieces = ndimage.label(materials)
+    labels, pieces = ndimage.label(materials, _FACES)
     if pieces < 2:
         return materials
     cells = np.argwhere(labels)
@@ -190,7 +207,9 @@ def _checked_materials(materials: ArrayLike) -> NDArray[np.int8]:
         raise InputError(
             f"a body of shape {array.shape} is too large: the limit is {MAX_SIDE} voxels a side"
         )
-    known = np.isin(array, np.arange(len(Material)))
+    known = (array >= 0) & (array < len(Material))
+    if array.dtype.kind == "f":
+        known &= array == np.floor(array)
     if not known.all():
         raise InputError(
             f"a body holds {array[~known][0]}, which is no material: "

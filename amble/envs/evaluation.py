@@ -95,7 +95,7 @@ def evaluate(
     worlds: dict[object, AnyWorld] = {}  # So that a file is read once.
 
     def trial_of(body: Any) -> Trial:
-        kind = isinstance(body, JointedCreature) and (body.task,)
+        kind = isinstance(body, JointedCreature), getattr(body, "task", None)
         trial = trial_for(body, task, worlds.get(kind, world), engine, rival)
         if world is not None:
             worlds[kind] = trial.world

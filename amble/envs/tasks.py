@@ -12,16 +12,16 @@ from amble.creatures.spaces import BodySpace, Space
 from amble.envs.problems import PROBLEMS
 from amble.errors import look_up
 from amble.physics.trajectory import Trajectory
-from amble.worlds import AnyWorld
+from amble.worlds import AnyWorld, World
 
-LIGHT_DISTANCE_M = 100.0
+LIGHT_DISTANCE_EDGES = 500
 _COMPASS = np.array([(1.0, 0, 0), (0, 1, 0), (-1, 0, 0), (0, -1, 0)])
 _TETRAHEDRON = np.array([(1, 1, 1), (1, -1, -1), (-1, 1, -1), (-1, -1, 1)]) / np.sqrt(3)
 
 
 class Task(ABC):
     worst_fitness: ClassVar = 0.0  # What a failed trial reports; no fitness is lower.
-    kinds: ClassVar[tuple[str, ...]] = (JOINTED,)  # The first is the usual one.
+    kinds: ClassVar[tuple[str, ...]] = (JOINTED, VOXEL)  # The first is the usual one.
     on_land: ClassVar = True
     senses: ClassVar[tuple[str, ...]] = ("contact",)
     world: ClassVar = "default"
@@ -35,6 +35,10 @@ class Task(ABC):
     @property
     def cases(self) -> range:
         return range(max(len(self.lights), 1))
+
+    def setting(self, world: AnyWorld) -> AnyWorld:
+        """The world that a trial takes place in, given the one that was chosen for it."""
+        return world
 
     def distance_m(self, span: Trajectory) -> float:
         if self.on_land:
@@ -52,7 +56,7 @@ class Walk(Task):
     kinds, raced = (VOXEL, JOINTED), True
 
     def score(self, scored: Trajectory, world: AnyWorld) -> float:
-        if scored.clearance_m is None:
+        if isinstance(world, World):
             return scored.distance_m / world.fitness_unit_m
         # A jointed body can be pushed over at any time. It goes about as far as it comes down.
         fall_m = max(float(scored.centre_m[0, 2] - scored.centre_m[-1, 2]), 0)
@@ -66,18 +70,19 @@ class Swim(Task):
 
     def score(self, scored: Trajectory, world: AnyWorld) -> float:
         distances = np.linalg.norm(scored.centre_m - scored.centre_m[0], axis=1)
-        early = distances[: 1 + world.cycles * world.ticks_per_cycle * 2 // 3].max()
-        return float(0.75 * (2 * distances.max() - early))  # A steady swimmer scores its distance.
+        early = distances[: 1 + round(world.cycles * world.ticks_per_cycle) * 2 // 3].max()
+        # A steady swimmer scores its distance.
+        return float(0.75 * (2 * distances.max() - early)) / world.fitness_unit_m
 
 
 class Jump(Task):
-    """Leave the floor. Fitness is the greatest height of the lowest point, in metres."""
+    """Leave the floor. Fitness is the greatest height of the lowest point."""
 
     world, timed = "sprint", False
 
     def score(self, scored: Trajectory, world: AnyWorld) -> float:
         assert scored.clearance_m is not None
-        return max(float(scored.clearance_m.max()), 0)
+        return max(float(scored.clearance_m.max()), 0) / world.fitness_unit_m
 
 
 class Follow(Task):
@@ -93,7 +98,7 @@ class Follow(Task):
         return float(before - after)
 
     def score(self, scored: Trajectory, world: AnyWorld) -> float:
-        return self.distance_m(scored)
+        return self.distance_m(scored) / world.fitness_unit_m
 
 
 class FollowInWater(Follow):
@@ -102,10 +107,27 @@ class FollowInWater(Follow):
     on_land, senses, lights, unseen_lights = False, ("light",), _TETRAHEDRON, -_TETRAHEDRON
 
 
+class Terrain(Task):
+    """Cross a slope, steps, rough ground or rings. Fitness is the progress along +x."""
+
+    kinds, raced = (VOXEL,), True
+
+    def setting(self, world: AnyWorld) -> AnyWorld:
+        is_flat = isinstance(world, World) and world.terrain == "flat"
+        return world.replace(terrain="rough") if is_flat else world
+
+    def distance_m(self, span: Trajectory) -> float:
+        return float(span.centre_m[-1, 0] - span.centre_m[0, 0])
+
+    def score(self, scored: Trajectory, world: AnyWorld) -> float:
+        return self.distance_m(scored) / world.fitness_unit_m
+
+
 class Cube(Task):
     """End nearer to a cube than a rival does. Fitness is from 0 to 2, and 1 is a draw."""
 
     senses, world, timed, contested = ("contact", "light", "rival"), "sprint", False, True
+    kinds = (JOINTED,)
 
     def score(self, scored: Trajectory, world: AnyWorld) -> float:
         assert scored.gaps_m is not None
@@ -119,6 +141,7 @@ TASKS: dict[str, Task] = {
     "jump": Jump(),
     "follow": Follow(),
     "follow-water": FollowInWater(),
+    "terrain": Terrain(),
     "cube": Cube(),
 }
 

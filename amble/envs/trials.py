@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypeAlias
 
+import numpy as np
+
 from amble.creatures.boxes import Floats
 from amble.creatures.jointed import MAX_LENGTH_M, JointedCreature, Part
 from amble.creatures.kinds import (
@@ -15,7 +17,7 @@ from amble.creatures.kinds import (
     kind_of,
     world_of_kind,
 )
-from amble.envs.tasks import LIGHT_DISTANCE_M, TASKS, Task
+from amble.envs.tasks import LIGHT_DISTANCE_EDGES, TASKS, Task
 from amble.errors import InputError, canonical, look_up
 from amble.physics.rigid.simulation import RigidSimulation
 from amble.physics.voxel.assembly import PRECISE, QUICK
@@ -74,27 +76,33 @@ class Trial:
     world: AnyWorld
     rival: JointedCreature | None = None
 
-    def ticks(self, cycles: int) -> int:
-        return cycles * self.world.ticks_per_cycle
+    def ticks(self, cycles: float) -> int:
+        return round(cycles * self.world.ticks_per_cycle)
 
     def start(self, precise: bool, case: int = 0, every_touch: bool = False) -> Simulation:
-        if isinstance(self.world, World):
-            return VoxelSimulation(
-                as_voxel(self.creature), self.world, PRECISE if precise else QUICK
+        creature, world, on_land = self.creature, self.world, self.task.on_land
+        simulation: Simulation = (
+            VoxelSimulation(as_voxel(creature), world, PRECISE if precise else QUICK, on_land)
+            if isinstance(world, World)
+            else RigidSimulation(
+                as_jointed(creature), world, precise, on_land, self.rival, every_touch
             )
-        creature, on_land = as_jointed(self.creature), self.task.on_land
-        simulation = RigidSimulation(
-            creature, self.world, precise, on_land, self.rival, every_touch
         )
         shine(simulation, self.task.lights, case)
         return simulation
 
 
+def far_light_m(directions: Floats, case: int, world: AnyWorld) -> Floats:
+    """From a creature to its light."""
+    return np.asarray(LIGHT_DISTANCE_EDGES * world.edge_m * directions[case % len(directions)])
+
+
 def shine(simulation: Simulation, directions: Floats, case: int) -> None:
     """Put the light far off from where the creature is now, if the task has one."""
-    if isinstance(simulation, RigidSimulation) and len(directions):
-        direction = directions[case % len(directions)]
-        simulation.light_m[:] = simulation.centre_m + LIGHT_DISTANCE_M * direction
+    if len(directions):
+        simulation.light_m[:] = simulation.centre_m + far_light_m(
+            directions, case, simulation.world
+        )
 
 
 def trial_for(
@@ -106,11 +114,11 @@ def trial_for(
 ) -> Trial:
     """What is not named is the creature's own, or else the usual one."""
     creature = as_creature(body)
-    own_task = creature.task if isinstance(creature, JointedCreature) else None
-    name, kind = canonical(task or own_task or "walk"), kind_of(creature)
+    name, kind = canonical(task or creature.task or "walk"), kind_of(creature)
     require_kind(name, kind)
     chosen = TASKS[name]
     where = world_of_kind(kind, creature.world if world is None else world, engine, chosen.world)
+    where = chosen.setting(where)
     if rival is None:
         return Trial(creature, chosen, where, BLOCK if chosen.contested else None)
     if not chosen.contested:

@@ -22,7 +22,7 @@ def check_record_size(shape: tuple[int, int, int]) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Trajectory:
-    """A body's motion in evenly spaced frames. Slicing selects frames. The floor is z = 0.
+    """A body's motion in evenly spaced frames. Slicing selects frames. A flat floor is z = 0.
 
     The per-voxel arrays are None unless recorded. They list the voxels in the order of
     `np.argwhere(creature.materials)`. A jointed creature's parts stand in for voxels, and in a
@@ -35,7 +35,7 @@ class Trajectory:
     orientations: NDArray[np.float32] | None = None  # (frames, voxels, 4): w, x, y, z.
     edges_m: NDArray[np.float32] | None = None  # (frames, voxels): the actuated edge.
     floor_contacts: NDArray[np.bool_] | None = None  # (frames, voxels)
-    clearance_m: NDArray[np.float64] | None = None  # (frames,): a jointed body's lowest point.
+    clearance_m: NDArray[np.float64] | None = None  # (frames,): from the ground to the body.
     light_m: NDArray[np.float64] | None = None  # (frames, 3)
     gaps_m: NDArray[np.float64] | None = None  # (frames, 2): from the cube to each contestant.
 

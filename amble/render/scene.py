@@ -185,7 +185,7 @@ class LiveView:
         if not self.on_land:
             trajectory = raised(trajectory, self._radius * edge - trajectory.centre_m[-1, 2])
         target = trajectory.centre_m[-1] / edge
-        if trajectory.clearance_m is None:
+        if self.on_land and not isinstance(self.world, JointedWorld):
             target[2] = 0.45 * self._radius
         camera = aim(target, self._radius, _FROM_THE_FRONT, width, height)
         vertices = self.skin.vertices(trajectory, len(trajectory) - 1, edge)

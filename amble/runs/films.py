@@ -118,7 +118,7 @@ def _entrant(source: Source, lane: int, named: dict[str, Any]) -> tuple[str, Tri
     return source.folder.resolve().name if isinstance(source, Run) else title or str(lane), trial
 
 
-def _usual_cycles(trial: Trial) -> int:
+def _usual_cycles(trial: Trial) -> float:
     return _CYCLES if len(trial.task.lights) else min(_CYCLES, trial.world.cycles)
 
 
@@ -181,7 +181,7 @@ def film(
     width: int | None = None,
     height: int | None = None,
     slowdown: float | None = None,
-    cycles: int | None = None,
+    cycles: float | None = None,
     workers: int | None = None,
 ) -> Path:
     """Write an `.mp4`, a `.gif` or a `.png` of a run's champion, a creature file or a body.

@@ -21,7 +21,7 @@ _LANE_ASPECT = 0.2  # A lane's height, as a share of its width, if it spans the 
 _SECONDS_A_CYCLE = 0.25
 
 
-def _entry(label: str, trial: Trial | None, cycles: int) -> Entry:
+def _entry(label: str, trial: Trial | None, cycles: float) -> Entry:
     if trial is None:
         return Entry(label, "no champion", None)
     world, simulation = trial.world, trial.start(precise=True)
@@ -61,7 +61,7 @@ def race(
     aspect = _LANE_ASPECT / math.sqrt(columns) * rows + 0.025
     options = film_options(out, chosen, given, min(audited, _MOST_CYCLES), aspect, _SECONDS_A_CYCLE)
     if options.cycles > audited:
-        raise InputError(f"cycles is {options.cycles}, but a race has only {audited}")
+        raise InputError(f"cycles is {options.cycles:g}, but a race has only {audited}")
     if options.height < 20 * rows:
         raise InputError(f"{rows} lanes need a height of {20 * rows} or more")
     entries = list(thread_map(lambda each: _entry(*each, options.cycles), field, workers))

@@ -30,7 +30,7 @@ class FilmOptions(Settings):
     width: int = Field(ge=160, le=3840, multiple_of=2)
     height: int = Field(ge=90, le=MAX_HEIGHT, multiple_of=2)
     slowdown: float = Field(ge=0.01, le=1e9)
-    cycles: int = Field(ge=1)
+    cycles: float = Field(gt=0)
 
     def footnote(self, world: AnyWorld) -> str:
         pace = f"Slowed {self.slowdown:g} times" if self.slowdown != 1 else "Real time"
@@ -48,7 +48,7 @@ def film_options(
     out: Path,
     world: AnyWorld,
     given: dict[str, Any],
-    cycles: int,
+    cycles: float,
     aspect: float = 9 / 16,
     seconds_a_cycle: float = 0.5,
 ) -> FilmOptions:

@@ -75,4 +75,4 @@ def world_of(values: Mapping[str, Any]) -> AnyWorld:
     """The world of settings that hold their subject, with any `engine` in it."""
     task = TASKS.get(canonical(values.get("task", "walk")), TASKS["walk"])
     kind = values.get("kind", VOXEL)
-    return world_of_kind(kind, values.get("world"), values.get("engine"), task.world)
+    return task.setting(world_of_kind(kind, values.get("world"), values.get("engine"), task.world))

@@ -40,7 +40,7 @@ def staged(trial: Trial, filmed: Trajectory) -> Scene:
     return Scene(skin, filmed, trial.world, trial.task.on_land)
 
 
-def _chase(simulation: Simulation, trial: Trial, cycles: int) -> Trajectory:
+def _chase(simulation: Simulation, trial: Trial, cycles: float) -> Trajectory:
     """A trial's light is too far off to see. This one is near, and moves on once it is reached."""
     assert isinstance(simulation, RigidSimulation)
     assert isinstance(trial.creature, JointedCreature)
@@ -56,7 +56,7 @@ def _chase(simulation: Simulation, trial: Trial, cycles: int) -> Trajectory:
     return reduce(Trajectory.followed_by, legs or [simulation.advance(0)])
 
 
-def scene_of(trial: Trial, cycles: int, precise: bool) -> tuple[Scene, Result]:
+def scene_of(trial: Trial, cycles: float, precise: bool) -> tuple[Scene, Result]:
     """The last `cycles` of a trial, and its result."""
     require_usable(trial.creature)
     total, simulation = trial.world.total_cycles, trial.start(precise)
@@ -66,7 +66,7 @@ def scene_of(trial: Trial, cycles: int, precise: bool) -> tuple[Scene, Result]:
             raise InputError(_NOTHING_TO_FILM)
         return staged(trial, filmed), result
     if cycles > total:
-        raise InputError(f"cycles is {cycles}, but a trial has only {total}")
+        raise InputError(f"cycles is {cycles:g}, but a trial has only {total}")
     before = simulation.advance(trial.ticks(total - cycles))
     filmed = simulation.advance(trial.ticks(cycles), record=True)
     if simulation.diverged:

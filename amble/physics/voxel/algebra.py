@@ -8,7 +8,7 @@ from numba.extending import overload
 
 from amble.compiled import inline
 from amble.geometry import Value, Vector
-from amble.physics.voxel.lanes import lanes, select_less, square_root
+from amble.physics.voxel.lanes import lanes, round_down, select_less, square_root
 
 # A bare Python literal would promote scalar float32 arithmetic to float64.
 ZERO, HALF, ONE, TWO = (np.float32(number) for number in (0, 0.5, 1, 2))
@@ -16,6 +16,10 @@ ZERO, HALF, ONE, TWO = (np.float32(number) for number in (0, 0.5, 1, 2))
 
 def sqrt(a: Value) -> Value:
     return np.sqrt(a)
+
+
+def floor(a: Value) -> Value:
+    return np.floor(a)
 
 
 def if_less(a: Value, b: Value, then: Value, otherwise: Value) -> Value:
@@ -27,6 +31,11 @@ def _compiled_sqrt(a: Any) -> Any:
     return (lambda a: square_root(a)) if a == lanes else (lambda a: math.sqrt(a))
 
 
+@overload(floor, jit_options={"forceinline": True}, strict=False)
+def _compiled_floor(a: Any) -> Any:
+    return (lambda a: round_down(a)) if a == lanes else (lambda a: np.floor(a))
+
+
 @overload(if_less, jit_options={"forceinline": True}, strict=False)
 def _compiled_if_less(a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     if lanes in (a, b, then, otherwise):
@@ -35,13 +44,13 @@ def _compiled_if_less(a: Any, b: Any, then: Any, otherwise: Any) -> Any:
 
 
 @inline
-def at_least(a: Value, floor: Value) -> Value:
-    return if_less(a, floor, floor, a)
+def at_least(a: Value, least: Value) -> Value:
+    return if_less(a, least, least, a)
 
 
 @inline
-def at_most(a: Value, ceiling: Value) -> Value:
-    return if_less(ceiling, a, ceiling, a)
+def at_most(a: Value, most: Value) -> Value:
+    return if_less(most, a, most, a)
 
 
 @inline

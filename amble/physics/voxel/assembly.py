@@ -1,19 +1,19 @@
-"""From a creature and a world, in SI units, to the engine's table in lattice units."""
+"""From a creature and a world, in SI units, to the engine's constants in lattice units."""
 
 import math
-from dataclasses import dataclass
-from itertools import permutations
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from amble.compiled import inline, kernel
 from amble.creatures.voxel import VoxelCreature
 from amble.errors import InputError
 from amble.physics.voxel import layout as at
-from amble.physics.voxel.episode import TICKS_PER_CYCLE
-from amble.physics.voxel.lanes import WIDTH
-from amble.physics.voxel.layout import Indices, Lattice, Strides, aligned_table
+from amble.physics.voxel.ground import FLAT, WATER, Ground, ground_of, height_at
+from amble.physics.voxel.layout import Indices, Table
 from amble.physics.voxel.model import Conditions
+from amble.physics.voxel.upkeep import TICKS_PER_CYCLE
 from amble.worlds import World
 
 MAX_STEPS_PER_CYCLE = 1_000_000
@@ -23,12 +23,14 @@ _FINE_STEP = 0.1  # The longest step that is stable with full damping.
 _STICKING_TIME = 0.2  # What Voxelyze's rule for sticking amounts to at its usual step.
 _SMALL_BODY = 100  # Voxels. Smaller bodies feel a long step more, and can afford a shorter one.
 _USUAL_SHORTEST_EDGE = 0.85  # Links stiffen as they shorten, so more amplitude needs more steps.
-_FLOOR_DAMPING, _MAX_FLOOR_DAMPING = 1.6, 0.4
+_MAX_FLOOR_DAMPING = 0.4
+_STIFFNESS, _DENSITY, _PHASE, _AMPLITUDE, _MAX_SWELL, _MAX_SHRINK, _STATIC, _SLIDING = range(8)
+_FOOTPRINT = np.array([(0, 0), (-1, -1), (-1, 1), (1, -1), (1, 1)]) / 2
 Floats = NDArray[np.float64]
+Neighbours = NDArray[np.int32]
 
 
-@dataclass(frozen=True)
-class Accuracy:
+class Accuracy(NamedTuple):
     """A setting of the engine."""
 
     step: float
@@ -41,45 +43,127 @@ QUICK = Accuracy(step=0.36, min_steps_per_cycle=320, inertia=1.25, shallow_bends
 PRECISE = Accuracy(step=_FINE_STEP, min_steps_per_cycle=448, inertia=1.0, shallow_bends=True)
 
 
-def _tightest_strides(cells: Indices) -> Strides:
-    """Of the six ways to flatten the bounding box, the one that fills the fewest blocks."""
-    extent = cells.max(axis=0) + 1
-    options = np.ones((6, 3), np.int64)
-    for strides, (slow, middle, fast) in zip(options, permutations(range(3)), strict=True):
-        strides[middle], strides[slow] = extent[fast], extent[fast] * extent[middle]
-    used = [np.count_nonzero(np.bincount(blocks)) for blocks in options @ cells.T // WIDTH]
-    x, y, z = options[np.argmin(used)].tolist()
-    return x, y, z
+class Assembly(NamedTuple):
+    """A body at rest, ready for either device. Voxels are in the C order of its array."""
+
+    cells: Indices  # (voxels, 3), from the corner of the box around the body.
+    places: Table  # (voxels, 3)
+    neighbours: Neighbours  # (voxels + 1, 6): ahead, then behind. The last row stands for none.
+    mass: Floats
+    constants: Table  # (voxels, CONSTANTS)
+    conditions: Conditions
+    steps_per_tick: int
+
+    def row(self, row: int) -> Table:
+        """The constants that go to that row of the table."""
+        return self.constants[:, row - at.FIRST_CONSTANT]
+
+    @property
+    def centre(self) -> Floats:
+        return np.asarray(self.mass @ self.places / self.mass.sum())
 
 
-def _empty_lattice(cells: Indices, mass: Floats) -> Lattice:
-    """The voxels in their places, with no stiffness or damping yet."""
-    strides = _tightest_strides(cells)
-    margin = -(-max(strides) // WIDTH) * WIDTH  # Room to reach a neighbour past either end.
-    columns = cells @ strides + margin
-    table = aligned_table(at.ROWS, max(columns.max() + WIDTH + margin, at.COMMON_PITCH))
-    table[at.TURN_W], table[at.RADIUS] = 1, 0.5
-    middle = (cells.max(axis=0) + 1) * [0.5, 0.5, 0]
-    table[at.POSITION : at.POSITION + 3, columns] = (cells + 0.5 - middle).T
-    table[at.PER_MASS, columns] = 1 / mass
-    blocks = np.flatnonzero(np.bincount(columns // WIDTH)) * WIDTH
-    return Lattice(table, blocks, strides, columns, mass)
+@kernel
+def _survey(materials: NDArray[np.int8], grid: Floats) -> tuple[Indices, Table, Neighbours, Floats]:
+    """Each voxel's cell, place, neighbours and properties."""
+    size_x, size_y, size_z = materials.shape
+    number, count = np.empty((size_x, size_y, size_z), np.int32), 0
+    cells = np.empty((materials.size, 3), np.int64)
+    for x in range(size_x):
+        for y in range(size_y):
+            for z in range(size_z):
+                number[x, y, z] = count if materials[x, y, z] else -1
+                cells[count, 0], cells[count, 1], cells[count, 2] = x, y, z
+                count += materials[x, y, z] != 0
+    neighbours, given = np.full((count + 1, 6), count, np.int32), np.empty((count, len(grid)))
+    for i in range(count):
+        x, y, z = cells[i, 0], cells[i, 1], cells[i, 2]
+        for name in range(len(grid)):
+            given[i, name] = grid[name, x, y, z]
+        for axis in range(3):
+            if cells[i, axis]:
+                near = number[x - (axis == 0), y - (axis == 1), z - (axis == 2)]
+                if near >= 0:
+                    neighbours[near, axis], neighbours[i, 3 + axis] = i, near
+    places = np.empty((count, 3), np.float32)
+    for axis in range(3):
+        low = high = cells[0, axis]
+        for i in range(count):
+            low, high = min(low, cells[i, axis]), max(high, cells[i, axis])
+        for i in range(count):
+            cells[i, axis] -= low
+            places[i, axis] = cells[i, axis] + 0.5 - (axis < 2) * (high - low + 1) / 2
+    return cells[:count], places, neighbours, given
 
 
-def _next_neighbours(cells: Indices) -> Indices:
-    """(3, voxels): the next voxel along each axis, or -1."""
-    voxel_at = np.full(cells.max(axis=0) + 2, -1)
-    voxel_at[tuple(cells.T)] = np.arange(len(cells))
-    return np.array([voxel_at[tuple((cells + step).T)] for step in np.eye(3, dtype=int)])
-
-
-def _harmonic_mean(a: Floats, b: Floats) -> Floats:
+@inline
+def _harmonic_mean(a: float, b: float) -> float:
     return 2 / (1 / a + 1 / b)
 
 
-def _steps_per_tick(radians_a_cycle: float, amplitude: Floats, accuracy: Accuracy) -> int:
-    step = min(accuracy.step, max(accuracy.step * len(amplitude) / _SMALL_BODY, _FINE_STEP))
-    step *= min(1, (1 - amplitude.max()) / _USUAL_SHORTEST_EDGE)
+@kernel
+def _scales(given: Floats, neighbours: Neighbours) -> tuple[float, float, float]:
+    """The mean density, the greatest squared speed of sound, and the greatest amplitude."""
+    density = sound = amplitude = 0.0
+    for i in range(len(given)):
+        density += given[i, _DENSITY]
+        amplitude = max(amplitude, given[i, _AMPLITUDE])
+        sound = max(sound, given[i, _STIFFNESS] / given[i, _DENSITY])
+        for axis in range(3):
+            far = neighbours[i, axis]
+            if far < len(given):
+                modulus = _harmonic_mean(given[i, _STIFFNESS], given[far, _STIFFNESS])
+                sound = max(sound, modulus / min(given[i, _DENSITY], given[far, _DENSITY]))
+    return density / len(given), sound, amplitude
+
+
+@inline
+def _put(constants: Table, voxel: int, row: int, value: float) -> None:
+    constants[voxel, row - at.FIRST_CONSTANT] = value
+
+
+@kernel
+def _constants(
+    given: Floats,
+    neighbours: Neighbours,
+    mass: Floats,
+    per_pascal: float,
+    global_damping: float,
+    link_damping: float,
+    contact_damping: float,
+) -> Table:
+    out = np.zeros((len(given), at.CONSTANTS), np.float32)
+    for i in range(len(given)):
+        stiffness, amplitude = given[i, _STIFFNESS] * per_pascal, given[i, _AMPLITUDE]
+        floor_damping = 2 * contact_damping * math.sqrt(mass[i] * stiffness)
+        _put(out, i, at.PER_MASS, 1 / mass[i])
+        _put(out, i, at.DRAG, 2 * global_damping * math.sqrt(stiffness / mass[i]))
+        _put(out, i, at.CONTACT_STIFFNESS, 2 * stiffness)
+        _put(out, i, at.CONTACT_DAMPING, min(floor_damping, _MAX_FLOOR_DAMPING * mass[i]))
+        _put(out, i, at.STATIC_FRICTION, given[i, _STATIC])
+        _put(out, i, at.SLIDING_FRICTION, given[i, _SLIDING])
+        _put(out, i, at.AMPLITUDE, amplitude)
+        _put(out, i, at.PHASE_COS, math.cos(2 * math.pi * given[i, _PHASE]))
+        _put(out, i, at.PHASE_SIN, math.sin(2 * math.pi * given[i, _PHASE]))
+        _put(out, i, at.LEAST_DRIVE, -min(given[i, _MAX_SHRINK] / max(amplitude, 1e-30), 1))
+        _put(out, i, at.MOST_DRIVE, min(given[i, _MAX_SWELL] / max(amplitude, 1e-30), 1))
+        for axis in range(3):
+            far = neighbours[i, axis]
+            if far < len(given):
+                link = _harmonic_mean(stiffness, given[far, _STIFFNESS] * per_pascal)
+                damping = link_damping * math.sqrt(_harmonic_mean(mass[i], mass[far]) * link)
+                # An explicit step is stable while 13 k + 26 c < 4 m. Only a quick one gets here.
+                most = 0.9 * (4 * min(mass[i], mass[far]) - 13 * link) / 26
+                _put(out, i, at.LINK_STIFFNESS + axis, link)
+                _put(out, i, at.LINK_DAMPING + axis, min(damping, most))
+    return out
+
+
+def _steps_per_tick(
+    radians_a_cycle: float, voxels: int, amplitude: float, accuracy: Accuracy
+) -> int:
+    step = min(accuracy.step, max(accuracy.step * voxels / _SMALL_BODY, _FINE_STEP))
+    step *= min(1, (1 - amplitude) / _USUAL_SHORTEST_EDGE)
     steps = max(radians_a_cycle / step, accuracy.min_steps_per_cycle)
     if steps > MAX_STEPS_PER_CYCLE:
         raise InputError(
@@ -89,52 +173,39 @@ def _steps_per_tick(radians_a_cycle: float, amplitude: Floats, accuracy: Accurac
     return math.ceil(steps / TICKS_PER_CYCLE)
 
 
+def _lift(ground: Ground, places: Table) -> float:
+    """How far up a body must go to stand on the terrain."""
+    x, y = (places[:, None, :2] + _FOOTPRINT).T
+    return float(np.max(height_at(ground, x, y) + 0.5 - places[:, 2]))
+
+
 def assemble(
-    creature: VoxelCreature, world: World, accuracy: Accuracy
-) -> tuple[Lattice, Conditions, int]:
-    """The body at rest on the floor, the conditions that it is in, and the steps in a tick."""
-    filled = creature.filled
-    given = {name: values[filled] for name, values in creature.resolved(world).items()}
-    cells = np.argwhere(filled)
-    cells -= cells.min(axis=0)
-    far = _next_neighbours(cells)
-
-    mass = given["density"] / given["density"].mean()
-    lighter = np.minimum(mass, mass[far])
-    stiffness = given["stiffness"] / (given["density"].mean() * world.voxel_size**2)
-    link_stiffness = _harmonic_mean(stiffness, stiffness[far]) * (far >= 0)
-    fastest = math.sqrt(max((stiffness / mass).max(), (link_stiffness / lighter).max()))
-    steps = _steps_per_tick(fastest * world.period, given["amplitude"], accuracy)
-    dt = world.period / (steps * TICKS_PER_CYCLE)
-    stiffness, link_stiffness = stiffness * dt**2, link_stiffness * dt**2
-
-    lattice = _empty_lattice(cells, mass)
-    table, columns = lattice.table, lattice.columns
-    table[at.DRAG, columns] = 2 * world.global_damping * np.sqrt(stiffness / mass)
-    table[at.CONTACT_STIFFNESS, columns] = 2 * stiffness
-    table[at.CONTACT_DAMPING, columns] = np.minimum(
-        _FLOOR_DAMPING * np.sqrt(mass * stiffness), _MAX_FLOOR_DAMPING * mass
-    )
-    table[at.LINK_STIFFNESS : at.LINK_STIFFNESS + 3, columns] = link_stiffness
-    # An explicit step is stable while 13 k + 26 c < 4 m. Only a quick step meets this cap.
-    table[at.LINK_DAMPING : at.LINK_DAMPING + 3, columns] = np.minimum(
-        np.sqrt(_harmonic_mean(mass, mass[far]) * link_stiffness),
-        0.9 * (4 * lighter - 13 * link_stiffness) / 26,
-    )
-    table[at.AMPLITUDE, columns] = given["amplitude"]
-    table[at.PHASE_COS, columns] = np.cos(2 * np.pi * given["phase"])
-    table[at.PHASE_SIN, columns] = np.sin(2 * np.pi * given["phase"])
+    creature: VoxelCreature, world: World, accuracy: Accuracy, on_land: bool = True
+) -> Assembly:
+    """The body is centred on the origin, and on land it stands `drop_height` over the ground."""
+    cells, places, neighbours, given = _survey(creature.materials, creature.property_grid(world))
+    density, sound, amplitude = _scales(given, neighbours)
+    edge, ground = world.voxel_size, ground_of(world, on_land)
+    fastest = math.sqrt(sound) / edge
+    steps = _steps_per_tick(fastest * world.period, len(cells), amplitude, accuracy)
+    dt, mass = world.period / (steps * TICKS_PER_CYCLE), given[:, _DENSITY] / density
+    dampings = world.global_damping, world.link_damping, world.contact_damping
+    constants = _constants(given, neighbours, mass, dt**2 / (density * edge**2), *dampings)
+    if ground.kind not in (FLAT, WATER):
+        places[:, 2] += _lift(ground, places)
+    if on_land and world.drop_height:
+        places[:, 2] += world.drop_height / edge
 
     single = np.float32
     # One edge a step is a blow-up already, and more may not fit in float32.
-    fall = min(world.gravity * dt**2 / world.voxel_size, 1)
+    fall = min(world.gravity * dt**2 / edge, 1) * on_land
     conditions = Conditions(
         gravity=(single(0), single(0), single(-fall)),
-        static_friction=single(world.static_friction),
-        sliding_friction=single(world.sliding_friction),
+        ground=ground,
+        water_drag=single(world.water_drag / density),
         sticking_steps=single(max(1, _STICKING_TIME / (fastest * dt))),
         spin_per_torque=single(6 / accuracy.inertia / 4),
         shallow_bends=accuracy.shallow_bends,
         spin_drag=single(math.sqrt(6) / accuracy.inertia),
     )
-    return lattice, conditions, steps
+    return Assembly(cells, places, neighbours, mass, constants, conditions, steps)

@@ -58,7 +58,7 @@ def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 
 @intrinsic
-def load(_: Any, table: Any, row: Any, column: Any) -> Any:
+def load_lanes(_: Any, table: Any, row: Any, column: Any) -> Any:
     """`table[row, column : column + WIDTH]` of a C-ordered float32 array."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -68,7 +68,7 @@ def load(_: Any, table: Any, row: Any, column: Any) -> Any:
 
 
 @intrinsic
-def store(_: Any, table: Any, row: Any, column: Any, value: Any) -> Any:
+def store_lanes(_: Any, table: Any, row: Any, column: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         widened = _widen(context, builder, args[3], signature.args[3])
         builder.store(widened, _address(context, builder, signature, args), align=4)
@@ -105,14 +105,16 @@ def lowest_bit(_: Any, bits: Any) -> Any:
     return types.int64(types.int64), generate
 
 
-@intrinsic
-def square_root(_: Any, a: Any) -> Any:
+def _unary(name: str) -> Any:
     def emit(builder: Any, a: Any) -> Any:
         kind = ir.FunctionType(_VECTOR, [_VECTOR])
-        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{WIDTH}f32")
+        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f32")
         return builder.call(function, [a], fastmath=_FLAGS)
 
-    return lanes(lanes), _on_lanes(emit)
+    return intrinsic(lambda _, a: (lanes(lanes), _on_lanes(emit)))
+
+
+square_root, round_down = _unary("sqrt"), _unary("floor")
 
 
 def _define(python_operator: Callable[[Any, Any], Any], instruction: str) -> None:

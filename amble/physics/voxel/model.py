@@ -1,8 +1,8 @@
 """The forces on a voxel and its motion under them, after Hiller and Lipson 2014.
 
 These are pure functions of values, with no memory access, so one source serves SIMD lanes and
-scalars. Units are one voxel edge, one time step and the body's mean voxel mass. The floor is
-the plane z = 0. docs/physics.md states the laws.
+scalars. Units are one voxel edge, one time step and the body's mean voxel mass.
+docs/physics.md states the laws.
 """
 
 from typing import NamedTuple
@@ -12,12 +12,13 @@ import numpy as np
 from amble.compiled import inline
 from amble.geometry import Value, Vector, add, cross, dot, scale, sub
 from amble.physics.voxel.algebra import HALF, ONE, ZERO, add_cross, at_least, if_less, sqrt
+from amble.physics.voxel.ground import FLAT, WATER, Ground, touch_terrain
 
 ENVELOPE = np.float32(1.25)  # Radius of the self-collision sphere, in half edges.
 _BEND_STIFFNESS = np.float32(1 / 3)
 _BEND_DAMPING = np.float32(1 / 6)
 _SHALLOW_SQUARED = np.float32(0.0075)  # Of twice Voxelyze's limit of about 0.043 radians.
-_THREE_HALVES = np.float32(1.5)
+_THREE_HALVES, _FOUR = np.float32(1.5), np.float32(4)
 _TINY = np.float32(1e-30)
 _NO_LENGTH = np.float32(1e-12)
 
@@ -41,14 +42,16 @@ class Substance(NamedTuple):
     drag: Value  # The share of its velocity lost to global damping in a step.
     contact_stiffness: Value
     contact_damping: Value
+    static_friction: Value
+    sliding_friction: Value
 
 
 class Conditions(NamedTuple):
     """What all voxels share."""
 
     gravity: Vector
-    static_friction: Value
-    sliding_friction: Value
+    ground: Ground
+    water_drag: Value
     sticking_steps: Value
     spin_per_torque: Value  # Half spin gained by a unit mass from a unit of doubled torque.
     shallow_bends: bool  # Whether links follow Voxelyze's rule for small angles.
@@ -131,24 +134,55 @@ def contact_force(a: Voxel, b: Voxel, stiffness: Value, damping: Value) -> Vecto
 
 
 @inline
-def _velocity_after(voxel: Voxel, made: Substance, force: Vector, shared: Conditions) -> Vector:
-    old = voxel.velocity
-    free = add(sub(old, scale(old, made.drag)), scale(force, made.per_mass))
-    free = add(free, scale(shared.gravity, if_less(ZERO, made.per_mass, ONE, ZERO)))
+def face_drag(voxel: Voxel, axis: int, open_ahead: Value, open_behind: Value) -> Vector:
+    """Water's force for a unit of drag, on whichever of two opposite faces leads, if it is open."""
+    normal = scale(_mean_axis(voxel, voxel, axis), HALF)
+    speed = dot(voxel.velocity, normal)
+    area = voxel.radius * voxel.radius * _FOUR
+    return scale(
+        normal, if_less(ZERO, speed, ZERO - open_ahead, open_behind) * area * speed * speed
+    )
 
-    depth = voxel.radius - voxel.position[2]
+
+@inline
+def _grip(
+    made: Substance, depth: Value, rise: Value, halting: Value, speed: Value, steps: Value
+) -> tuple[Value, Value]:
+    """The ground's push along its normal, and the share of the slip that friction leaves.
+
+    A voxel sticks if static friction could halt it within `steps`. `halting` is the square of
+    the slip that it would have by then, and `speed` is its slip after this step.
+    """
     response = if_less(ZERO, depth, made.per_mass, ZERO)
     normal = made.contact_stiffness * depth * response
-    lift = normal - made.contact_damping * old[2] * response
+    hold = normal * made.static_friction * steps
+    sliding = at_least(ONE - normal * made.sliding_friction / speed, ZERO)
+    lift = normal - made.contact_damping * rise * response
+    return lift, if_less(halting, hold * hold, ZERO, sliding)
 
-    # A voxel sticks if static friction could halt it within `sticking_steps`; else it slides.
-    steps = shared.sticking_steps
-    x, y = old[0] + (free[0] - old[0]) * steps, old[1] + (free[1] - old[1]) * steps
-    grip = normal * shared.static_friction * steps
-    speed = sqrt(_TINY + free[0] * free[0] + free[1] * free[1])
-    sliding = at_least(ONE - normal * shared.sliding_friction / speed, ZERO)
-    kept = if_less(x * x + y * y, grip * grip, ZERO, sliding)
-    return free[0] * kept, free[1] * kept, free[2] + lift
+
+@inline
+def _velocity_after(
+    voxel: Voxel, made: Substance, force: Vector, shared: Conditions, origin: Vector
+) -> Vector:
+    old, steps = voxel.velocity, shared.sticking_steps
+    free = add(sub(old, scale(old, made.drag)), scale(force, made.per_mass))
+    free = add(free, scale(shared.gravity, if_less(ZERO, made.per_mass, ONE, ZERO)))
+    if shared.ground.kind == FLAT:
+        x, y = old[0] + (free[0] - old[0]) * steps, old[1] + (free[1] - old[1]) * steps
+        speed = sqrt(_TINY + free[0] * free[0] + free[1] * free[1])
+        depth = voxel.radius - voxel.position[2]
+        lift, kept = _grip(made, depth, old[2], x * x + y * y, speed, steps)
+        return free[0] * kept, free[1] * kept, free[2] + lift
+    if shared.ground.kind == WATER:
+        return free
+    distance, normal = touch_terrain(shared.ground, add(voxel.position, origin))
+    rise, free_rise = dot(old, normal), dot(free, normal)
+    old_slip, slip = sub(old, scale(normal, rise)), sub(free, scale(normal, free_rise))
+    later = add(old_slip, scale(sub(slip, old_slip), steps))
+    speed = sqrt(_TINY + dot(slip, slip))
+    lift, kept = _grip(made, voxel.radius - distance, rise, dot(later, later), speed, steps)
+    return add(scale(slip, kept), scale(normal, free_rise + lift))
 
 
 @inline
@@ -159,9 +193,13 @@ def moved(
     torque: Vector,
     swelling: Value,
     shared: Conditions,
+    origin: Vector,
 ) -> Voxel:
-    """The voxel one semi-implicit Euler step later, with gravity, global damping and the floor."""
-    velocity = _velocity_after(voxel, made, force, shared)
+    """The voxel one semi-implicit Euler step later, with gravity, global damping and the ground.
+
+    Its position is measured from `origin`.
+    """
+    velocity = _velocity_after(voxel, made, force, shared, origin)
     half_spin = add(
         scale(voxel.half_spin, ONE - made.drag * shared.spin_drag),
         scale(torque, made.per_mass * shared.spin_per_torque),

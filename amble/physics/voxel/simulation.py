@@ -1,34 +1,64 @@
-"""One voxel creature in one world, advanced tick by tick."""
+"""One voxel creature in one world, advanced tick by tick on the CPU."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from amble.creatures.boxes import Floats
 from amble.creatures.voxel import VoxelCreature
 from amble.physics.trajectory import Trajectory, check_record_size
 from amble.physics.voxel import layout as at
 from amble.physics.voxel.assembly import PRECISE, Accuracy, assemble
 from amble.physics.voxel.collisions import surface_of
-from amble.physics.voxel.episode import FRAME_FIELDS, TICKS_PER_CYCLE, Record, Timing, run_ticks
+from amble.physics.voxel.episode import Record, Timing, run_ticks
 from amble.physics.voxel.nerves import nerves_of
+from amble.physics.voxel.upkeep import FRAME_FIELDS, TICKS_PER_CYCLE
 from amble.worlds import World
 
 _BLOCK_STEPS_PER_CALL = 4_000_000  # About a quarter of a second, after which Ctrl-C is heard.
 
 
-class VoxelSimulation:
-    """The body starts at rest, centred on the origin, with its lowest voxels on the floor."""
+def in_si_units(
+    world: World, first_tick: int, centres: Floats, frames: at.Table, light_m: Floats
+) -> Trajectory:
+    """What an episode loop recorded. `frames` is used up."""
+    edge, count = world.voxel_size, len(centres)
+    ticks = np.arange(first_tick, first_tick + count, dtype=np.float64)
+    time_s = ticks * (world.period / TICKS_PER_CYCLE)
+    lights = None if np.isnan(light_m[0]) else np.tile(light_m, (count, 1))
+    centre_m, clearance_m = centres[:, :3] * edge, centres[:, 3] * edge
+    if len(frames) == 0:
+        return Trajectory(time_s, centre_m, clearance_m=clearance_m, light_m=lights)
+    positions, orientations, radii = frames[..., :3], frames[..., 3:7], frames[..., 7]
+    contacts = frames[..., 8] <= radii
+    positions *= edge
+    radii *= 2 * edge
+    return Trajectory(
+        time_s, centre_m, positions, orientations, radii, contacts, clearance_m, lights
+    )
 
-    def __init__(self, creature: VoxelCreature, world: World, accuracy: Accuracy) -> None:
-        self.world = world
-        self.lattice, self.conditions, steps = assemble(creature, world, accuracy)
-        self.timing = Timing(steps, world.settle_cycles * TICKS_PER_CYCLE)
-        self.tick = 0
-        self.diverged = False
-        self._surface = surface_of(self.lattice, world.self_collision)
-        self._muscles = creature.muscles[creature.filled]
-        self._muscle_columns = self.lattice.columns[self._muscles]
-        self._nerves = nerves_of(creature, self.lattice, accuracy == PRECISE)
-        self._origin = np.zeros(3)
+
+class VoxelSimulation:
+    """The body starts at rest, centred on the origin: on the ground, or afloat.
+
+    Write to `light_m` to move the light. NaN is no light.
+    """
+
+    def __init__(
+        self, creature: VoxelCreature, world: World, accuracy: Accuracy, on_land: bool = True
+    ) -> None:
+        self.world, self.tick, self.diverged = world, 0, False
+        body = assemble(creature, world, accuracy, on_land)
+        self.lattice, self.conditions = at.empty_lattice(body.cells, body.mass), body.conditions
+        self.timing = Timing(body.steps_per_tick, round(world.settle_cycles * TICKS_PER_CYCLE))
+        self.centre_m, self.light_m = body.centre * world.voxel_size, np.full(3, np.nan)
+        table, columns = self.lattice.table, self.lattice.columns
+        precise = accuracy == PRECISE
+        self._nerves = nerves_of(creature, body, columns, precise) if creature.brain else None
+        table[at.POSITION : at.POSITION + 3, columns] = body.places.T
+        table[at.FIRST_CONSTANT : at.FIRST_CONSTANT + at.CONSTANTS, columns] = body.constants.T
+        self._surface = surface_of(body, self.lattice, world.self_collision)
+        self._muscle_columns = columns[creature.muscles[creature.filled]]
+        self._origin = np.zeros(2, np.float32)
 
     @property
     def step_s(self) -> float:
@@ -41,18 +71,17 @@ class VoxelSimulation:
 
     def command(self, muscles: ArrayLike) -> None:
         """Push each muscle off its course, from -1 (shrunk) to 1 (swollen), by the next tick."""
-        if self._nerves is None:
-            self.lattice.table[at.NEXT_COMMAND, self._muscle_columns] = muscles
-        else:
-            self._nerves.pushes[self._muscles] = muscles
+        self.lattice.table[at.NEXT_COMMAND, self._muscle_columns] = muscles
 
     def advance(self, ticks: int, record: bool = False) -> Trajectory:
         """The present frame and one for each tick. A blow-up cuts it short and sets `diverged`."""
         shape = ((ticks + 1) * record, len(self.lattice.columns), FRAME_FIELDS)
         check_record_size(shape)
-        centres, frames = np.empty((ticks + 1, 3)), np.empty(shape, np.float32)
+        centres, frames = np.empty((ticks + 1, 4)), np.empty(shape, np.float32)
         work = len(self.lattice.blocks) * self.timing.steps_per_tick
-        stride, done = _BLOCK_STEPS_PER_CALL // work + 1, 0
+        stride, first, done = _BLOCK_STEPS_PER_CALL // work + 1, self.tick, 0
+        if self._nerves:
+            self._nerves.light[:] = self.light_m / self.world.voxel_size
         while True:
             wanted = min(stride, ticks - done)
             rows = slice(done, done + wanted + 1)
@@ -63,24 +92,13 @@ class VoxelSimulation:
                 self.conditions,
                 self.timing,
                 part,
-                self.tick + done,
+                first + done,
                 self._nerves,
             )
             done += ran
             self.diverged |= ran < wanted
             if done == ticks or self.diverged:
                 break
-        self.tick += done
-        return self._in_si_units(centres[: done + 1], frames[: done + 1])
-
-    def _in_si_units(self, centres: NDArray[np.float64], frames: at.Table) -> Trajectory:
-        edge = self.world.voxel_size
-        ticks = np.arange(self.tick + 1 - len(centres), self.tick + 1, dtype=np.float64)
-        time_s = ticks * (self.world.period / TICKS_PER_CYCLE)
-        if len(frames) == 0:
-            return Trajectory(time_s, centres * edge)
-        positions, orientations, radii = frames[..., :3], frames[..., 3:7], frames[..., 7]
-        contacts = positions[..., 2] <= radii
-        positions *= edge
-        radii *= 2 * edge
-        return Trajectory(time_s, centres * edge, positions, orientations, radii, contacts)
+        path = in_si_units(self.world, first, centres[: done + 1], frames[: done + 1], self.light_m)
+        self.tick, self.centre_m = first + done, path.centre_m[-1]
+        return path
