@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from amble.runs.checking import check_encoding as check_encoding
     from amble.runs.evolution import evolve as evolve
     from amble.runs.films import film as film
+    from amble.runs.run import inspect as inspect
     from amble.runs.run import load as load
     from amble.runs.run import open_run as open_run
     from amble.runs.training import train as train
@@ -57,6 +58,7 @@ _HOMES = {
     "evolvability": "analysis.evolvability",
     "evolve": "runs.evolution",
     "film": "runs.films",
+    "inspect": "runs.run",
     "interpolate": "analysis.interpolation",
     "landscape": "analysis.landscape",
     "load": "runs.run",

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 import amble
-from amble import InputError, VoxelCreature, World
+from amble import InputError, VoxelCreature
 from amble.creatures.files import from_json, to_json
-from amble.creatures.vxa import to_vxa
+from amble.creatures.robots.vxa import to_vxa
 from amble.runs.defaults import read_experiment
 from amble.worlds import WORLDS, get_world
 
@@ -70,7 +70,7 @@ def test_files_as_people_save_them_give_the_clean_result(tmp_path):
         ("a.json", '{"materials": [[[3]]]}'.encode("utf-16"), "UTF-8"),
         ("a.npy", b"", "a.npy"),
         ("a.npy", b"\x93NUMPY\x01\x00\x04\x00{'a'", "a.npy"),
-        ("a.vxa", b"<VXA/>", r"\.json and \.npy"),
+        ("a.stl", b"solid", r"\.json, \.vxa"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -92,9 +92,9 @@ def test_arrays_load_but_pickles_and_huge_files_do_not(tmp_path, lopsided):
         amble.load(tmp_path / "huge.json")
 
 
-@given(body=bodies)
+@given(body=bodies.filter(np.any))
 def test_a_vxa_holds_the_body_in_layers_of_x_then_y(body):
-    structure = ElementTree.fromstring(to_vxa(body, World())).find("VXC/Structure")
+    structure = ElementTree.fromstring(to_vxa(VoxelCreature(body))[0]).find("VXC/Structure")
     width, layers = int(structure.findtext("X_Voxels")), structure.findall("Data/Layer")
     assert [len(layer.text) for layer in layers] == [body[..., 0].size] * body.shape[2]
     for (x, y, z), material in np.ndenumerate(body):
@@ -102,7 +102,7 @@ def test_a_vxa_holds_the_body_in_layers_of_x_then_y(body):
 
 
 def test_a_vxa_holds_the_world(walker):
-    root = ElementTree.fromstring(to_vxa(walker, WORLDS["evosoro"]))
+    root = ElementTree.fromstring(to_vxa(VoxelCreature(walker, world="evosoro"))[0])
 
     def numbers(tag):
         return [float(node.text) for node in root.iter(tag)]

@@ -15,10 +15,52 @@ from amble.files import unused_path
 
 app = typer.Typer()
 
+Sources = Annotated[list[Path], Argument(help="Robot files, run folders or stock bodies.")]
+Dialect = Annotated[
+    str | None,
+    Option(help="Of a .vxa: classic, main, land-water or voxcraft.  [default: told from the file]"),
+]
+BodyOnly = Annotated[
+    bool, Option("--body-only", help="Take just the materials, and leave the rest of the file.")
+]
+Depth = Annotated[int | None, Option(help="Voxels to extrude an EvoGym robot by.  [default: 4]")]
+ObjectName = Annotated[
+    str | None, Option("--object", help="The robot in an EvoGym world.  [default: the plain one]")
+]
+
+
+def _plainly(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key}={_plainly(each)}" for key, each in value.items())
+    if isinstance(value, list):
+        return ("; " if any(" " in str(each) for each in value) else " ").join(map(_plainly, value))
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+@app.command()
+def inspect(
+    files: Sources,
+    dialect: Dialect = None,
+    depth: Depth = None,
+    object_name: ObjectName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what a robot file holds, and what is not supported."""
+    for path in files:
+        report = amble.inspect(path, dialect=dialect, depth=depth, object_name=object_name)
+        if as_json:
+            print(json.dumps(report))
+            continue
+        print(report.pop("file"))
+        objects = {f"object {name}": each for name, each in report.pop("objects", {}).items()}
+        for name, value in (report | objects).items():
+            if value is not None and not name.startswith("shape_"):
+                print(f"  {name}: {_plainly(value) or 'none'}")
+
 
 @app.command()
 def simulate(
-    files: Annotated[list[Path], Argument(help="Creature files, run folders or stock bodies.")],
+    files: Sources,
     task: Task = None,
     world: WorldName = None,
     engine: Engine = None,
@@ -26,17 +68,26 @@ def simulate(
         Path | None, Option(help="Whom they meet in the task cube.  [default: a block]")
     ] = None,
     quick: Annotated[bool, Option("--quick", help="Use the setting that searches use.")] = False,
+    dialect: Dialect = None,
+    body_only: BodyOnly = False,
+    depth: Depth = None,
+    object_name: ObjectName = None,
     workers: Workers = None,
     as_json: AsJson = False,
 ) -> None:
     """Score creatures, each in its own task and world unless one is named."""
-    from amble.runs.run import creature_at
+    from amble.creatures.files import creature_of
+    from amble.creatures.robots.reading import RobotFile
+    from amble.runs.run import creature_at, reading_at
 
-    creatures = [creature_at(path) for path in files]
+    sources = [RobotFile(path, dialect, body_only, depth, object_name) for path in files]
+    readings = list(map(reading_at, sources))
+    creatures = list(map(creature_of, readings, sources))
     options = given(precise=not quick, engine=engine, rival=rival and creature_at(rival))
     results = amble.evaluate(creatures, task, world, workers, **options)
-    for path, creature, result in zip(files, creatures, results, strict=True):
+    for path, reading, creature, result in zip(files, readings, creatures, results, strict=True):
         scores = {key: value for key, value in vars(result).items() if key != "trajectory"}
+        scores["dialect"] = None if body_only else reading.dialect
         line = printing.trial(path, result, task or getattr(creature, "task", None) or "walk")
         print(json.dumps({"file": str(path), **scores}) if as_json else line)
 
@@ -44,14 +95,22 @@ def simulate(
 @app.command()
 def convert(
     source: Annotated[Path, Argument(help="A creature file, a run folder or a stock body.")],
-    out: Annotated[Path, Argument(help="A new .json; or for a jointed body .xml (MJCF) or .urdf.")],
+    out: Annotated[
+        Path,
+        Argument(
+            help="A new .json; for voxels .vxa, .npy, .npz or .txt; if jointed .xml or .urdf."
+        ),
+    ],
+    dialect: Dialect = None,
+    body_only: BodyOnly = False,
+    depth: Depth = None,
+    object_name: ObjectName = None,
 ) -> None:
     """Write a creature in another format."""
-    from amble.runs.run import creature_at
-
     if out.exists() or not out.parent.is_dir():
         raise InputError(f"cannot write {out}: it must be a new file in a folder that exists")
-    amble.save(creature_at(source), out)
+    choices = given(dialect=dialect, body_only=body_only, depth=depth, object_name=object_name)
+    amble.save(amble.load(source, **choices), out)
     print(out)
 
 
@@ -79,10 +138,17 @@ def render(
     cycles: Annotated[
         int | None, Option(help="Film this many at the trial's end.  [default: 20; evolution 5]")
     ] = None,
+    dialect: Dialect = None,
+    body_only: BodyOnly = False,
+    depth: Depth = None,
+    object_name: ObjectName = None,
     workers: Workers = None,
 ) -> None:
     """Film a creature, a race, or a run's evolution."""
-    source = sources if sources[1:] else sources[0]
+    from amble.creatures.robots.reading import RobotFile
+
+    files = [RobotFile(path, dialect, body_only, depth, object_name) for path in sources]
+    source = files if files[1:] else files[0]
     name = "race" if sources[1:] else sources[0].resolve().stem or "film"
     name += "-evolution" if evolution else ""
     options = given(world=world, width=width, height=height, slowdown=slowdown, cycles=cycles)

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from amble.creatures.files import MAX_FILE_BYTES, read_array, read_creature
+from amble.creatures.files import MAX_FILE_BYTES, READ_SUFFIXES, read_file
+from amble.creatures.robots.arrays import read_array
+from amble.creatures.robots.design import BASE_NAME
 from amble.creatures.spaces import ArraySpace, BodySpace, StringSpace, VectorSpace
 from amble.creatures.voxel import VoxelCreature
 from amble.envs.trials import require_usable
@@ -19,7 +21,7 @@ from amble.runs.stages import Stage
 from amble.runs.store import Individual, Store, open_store
 from amble.settings import read_document
 
-_SUFFIXES = {BodySpace: (".json", ".npy"), VectorSpace: (".npy",), StringSpace: (".txt",)}
+_SUFFIXES = {BodySpace: READ_SUFFIXES, VectorSpace: (".npy",), StringSpace: (".txt",)}
 
 
 class Examples(NamedTuple):
@@ -45,6 +47,8 @@ def _expand(path: Path, suffixes: Sequence[str]) -> list[Path]:
         return [path]
     inside = sorted(each for each in path.iterdir() if not each.name.startswith("."))
     found = [each for each in inside if _is_run(each) or each.suffix.lower() in suffixes]
+    if any(each.suffix.lower() == ".vxd" for each in found):
+        found = [each for each in found if each.name != BASE_NAME]
     if not found:
         raise InputError(f"{path} holds no run and no {' or '.join(suffixes)} file to train on")
     return found
@@ -54,12 +58,15 @@ def _in_file(path: Path, space: ArraySpace[Any]) -> Iterable[Any]:
     suffix, suffixes = path.suffix.lower(), _SUFFIXES[type(space)]
     if suffix not in suffixes:
         raise InputError(f"{path}: {space.plural} are read from {' and '.join(suffixes)} files")
+    if isinstance(space, BodySpace) and suffix != ".npy":
+        reading = read_file(path)
+        with concerning(path):  # A map learns only materials, so the rest of a file is no matter.
+            return [reading.taken(body_only=True)]
     if suffix == ".txt":
         lines: list[str] = read_document(path, str.splitlines, MAX_FILE_BYTES)
         return filter(None, (" ".join(line.split()) for line in lines))
-    if suffix == ".json":
-        return [read_creature(path)]
-    array = read_array(path)
+    with concerning(path):
+        array = read_array(path)
     return array if array.ndim == space.axes + 1 else [array]
 
 

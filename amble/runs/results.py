@@ -7,7 +7,7 @@ import numpy as np
 from amble.creatures.brains import Brain
 from amble.creatures.files import save
 from amble.creatures.jointed import JointedCreature
-from amble.creatures.vxa import to_vxa
+from amble.creatures.robots.vxa import obstacles, to_vxa
 from amble.encodings.sims import graph
 from amble.files import write_text
 from amble.runs import folder as names
@@ -15,7 +15,6 @@ from amble.runs.charts import save_progress
 from amble.runs.films import film
 from amble.runs.genome_picture import draw_genome
 from amble.runs.run import Champion, Run
-from amble.worlds import get_world
 
 
 def _write_answer(run: Run, champion: Champion) -> None:
@@ -32,10 +31,8 @@ def _write_creature(run: Run, champion: Champion) -> None:
     if isinstance(creature, JointedCreature):
         save(creature, folder / names.CHAMPION_MJCF)
         save(creature, folder / names.CHAMPION_URDF)
-    elif creature.brain is None:  # The format has no place for one.
-        write_text(
-            folder / names.CHAMPION_VXA, to_vxa(creature.materials, get_world(experiment.world))
-        )
+    elif not obstacles(creature):
+        write_text(folder / names.CHAMPION_VXA, to_vxa(creature)[0])
     if rival := run.rival_of(champion.id):
         save(rival.creature, folder / names.RIVAL)
     if experiment.encoding == "sims":

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any, overload
 
 from amble.creatures.brains import Brain
-from amble.creatures.files import from_document, read_creature
+from amble.creatures.files import creature_of, from_document, read_file
 from amble.creatures.jointed import JointedCreature
 from amble.creatures.kinds import Creature
+from amble.creatures.robots.reading import Reading, RobotFile
 from amble.encodings import find_encoding
 from amble.encodings.base import Encoding
 from amble.encodings.learned.base import Learned
@@ -224,19 +225,51 @@ def open_run(folder: str | PathLike[str]) -> Run:
     return Run(folder)
 
 
-def load(path: str | PathLike[str]) -> Creature:
-    """Read a creature: a `.json` file such as a run's champion, a `.npy` array, or a stock body.
+def _built(document: Any) -> Creature:
+    is_genome = isinstance(document, dict) and "nodes" in document
+    return grown_from(document) if is_genome else from_document(document)
 
-    A Sims genome's `.json` gives the creature that it grows.
-    """
 
-    def build(document: Any) -> Creature:
-        is_genome = isinstance(document, dict) and "nodes" in document
-        return grown_from(document) if is_genome else from_document(document)
-
-    return read_creature(path, build)
+def reading_at(path: str | PathLike[str]) -> Reading:
+    """What a creature file, a stock body or a run's folder holds."""
+    if Path(path).is_dir():
+        return Reading.of("run", open_run(path).require_champion().creature)
+    return read_file(path, _built)
 
 
 def creature_at(path: str | PathLike[str]) -> Creature:
     """The creature in a file, or the champion of a run folder."""
-    return open_run(path).require_champion().creature if Path(path).is_dir() else load(path)
+    return creature_of(reading_at(path), path)
+
+
+def load(
+    path: str | PathLike[str],
+    *,
+    dialect: str | None = None,
+    body_only: bool = False,
+    depth: int | None = None,
+    object_name: str | None = None,
+) -> Creature:
+    """Read a creature from a file in any format, a stock body's name, or a run's folder.
+
+    A `.vxa` or `.vxd` brings its own world, as its `dialect` has it: "classic", "main",
+    "land-water" or "voxcraft", told from the file unless named. What amble cannot simulate is
+    refused by name, unless `body_only` asks for just the materials. An EvoGym robot is extruded
+    `depth` voxels, and `object_name` picks it out of a world. A Sims genome gives the creature that
+    it grows. How the file was read is said on stderr, through the logger "amble".
+    """
+    if not isinstance(path, RobotFile):
+        path = RobotFile(Path(path), dialect, body_only, depth, object_name)
+    return creature_at(path)
+
+
+def inspect(
+    path: str | PathLike[str],
+    *,
+    dialect: str | None = None,
+    depth: int | None = None,
+    object_name: str | None = None,
+) -> dict[str, Any]:
+    """The figures of whatever `load` takes, and what in it is not supported, as plain data."""
+    reading = reading_at(RobotFile(Path(path), dialect, False, depth, object_name))
+    return {"file": str(Path(path)), **reading.report()}
