@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from amble.encodings.vectors import VectorEncoding as VectorEncoding
     from amble.envs.audit import audit as audit
     from amble.envs.evaluation import evaluate as evaluate
+    from amble.envs.tasks import Task as Task
     from amble.errors import InputError as InputError
     from amble.runs.checking import check_encoding as check_encoding
     from amble.runs.evolution import evolve as evolve
@@ -47,6 +48,7 @@ _HOMES = {
     "JointedWorld": "worlds",
     "Part": "creatures.jointed",
     "Settings": "settings",
+    "Task": "envs.tasks",
     "VectorEncoding": "encodings.vectors",
     "VoxelCreature": "creatures.voxel",
     "World": "worlds",

@@ -18,6 +18,10 @@ def is_plugin(name: str) -> bool:
     return ":" in name
 
 
+def needs_import(name: str) -> bool:
+    return is_plugin(name) and name not in known and name.partition(":")[0] not in sys.modules
+
+
 def name_of(choice: object) -> str:
     """How settings spell a built-in's name, a `module:Class`, or a class itself."""
     if isinstance(choice, type):
@@ -41,7 +45,7 @@ def find(name: str, base: type[Base], may_import: bool = False) -> type[Base]:
     if found is None:
         if not all(part.isidentifier() for part in (*module.split("."), attribute)):
             raise InputError(f"{name!r} is not of the form module:Class")
-        if module not in sys.modules:
+        if needs_import(name):
             if not may_import:
                 raise InputError(
                     f"this needs the class {name}, and importing it runs its code: "

@@ -25,6 +25,7 @@ from amble.creatures.spaces import ArraySpace
 from amble.encodings.learned.files import Map, write_map
 from amble.encodings.vectors import as_genes
 from amble.envs.evaluation import Result, evaluate
+from amble.envs.tasks import find_task
 from amble.envs.trials import Status, trial_for
 from amble.errors import InputError
 from amble.files import write_csv
@@ -226,6 +227,8 @@ def interpolate(
     Jointed creatures, and any with a brain, have no map: their genes are blended.
     """
     run, stepping, workers = finished(run), Stepping(steps=steps, seed=seed), worker_count(workers)
+    if run.experiment.simulated:
+        find_task(run.experiment.task, may_import=trust)
     experiment, space = run.experiment, run.experiment.space
     folder = vacant_folder(out, run.folder / "interpolate")
     ends = _ends(run, other)

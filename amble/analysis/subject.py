@@ -7,6 +7,7 @@ from typing import Any
 
 from amble.encodings.base import Encoding
 from amble.envs.evaluation import Result, score
+from amble.envs.trials import Status
 from amble.errors import InputError
 from amble.runs.folder import STORE
 from amble.runs.run import Run, open_run
@@ -46,10 +47,18 @@ def genome_under_study(run: Run, trust: bool) -> tuple[Encoding[Any, Any], Any, 
 
 
 def scores(run: Run, phenotypes: list[Any], workers: int) -> list[Result]:
-    """As the run's search would have scored them. Repeats are simulated once."""
+    """As the run's search would have scored them. Repeats are simulated once.
+
+    Where a task's scores are negative, a failed trial counts as the run's worst, and not as 0.
+    """
     experiment, space = run.experiment, run.experiment.space
     keys = list(map(space.to_bytes, phenotypes))
     distinct = dict(zip(keys, phenotypes, strict=True))
     results = score(list(distinct.values()), experiment.task, experiment.world, workers)
-    by_key = dict(zip(distinct, results, strict=True))
+    with open_store(run.folder / STORE) as store:
+        worst = store.lowest_fitness()
+    by_key = {
+        key: each if each.status == Status.OK else replace(each, fitness=min(each.fitness, worst))
+        for key, each in zip(distinct, results, strict=True)
+    }
     return [by_key[key] for key in keys]

@@ -5,7 +5,10 @@ from typing import Annotated, Any
 
 from typer import Option
 
-Task = Annotated[str | None, Option(help="See `amble list`.  [default: a creature's own, or walk]")]
+Task = Annotated[
+    str | None,
+    Option(help="See `amble list`; or module:Class.  [default: a creature's own, or walk]"),
+]
 WorldName = Annotated[str | None, Option(help="A world's name, or a .toml file.")]
 Size = Annotated[
     int | None,
@@ -22,7 +25,7 @@ GivenBody = Annotated[
 Workers = Annotated[int | None, Option(help="Cores to use.  [default: all]")]
 Folder = Annotated[Path | None, Option(help="A new or empty folder.  [default: one under runs/]")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
-Trust = Annotated[bool, Option("--trust", help="Import the classes that the folder names.")]
+Trust = Annotated[bool, Option("--trust", help="Import the classes that the folder or file names.")]
 
 
 def given(**options: Any) -> dict[str, Any]:

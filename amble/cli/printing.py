@@ -6,7 +6,6 @@ from pathlib import Path
 from statistics import median
 from typing import TYPE_CHECKING, Any
 
-from amble.errors import canonical
 from amble.units import length_text, score_text, speed_text
 
 if TYPE_CHECKING:
@@ -17,11 +16,11 @@ if TYPE_CHECKING:
 
 
 def trial(path: Path, result: "Result", task: str) -> str:
-    from amble.envs.tasks import TASKS
+    from amble.envs.tasks import is_timed
 
     if result.status != "ok":
         return f"{path}: {result.status}"
-    if (chosen := TASKS.get(canonical(task))) is None or not chosen.timed:
+    if not is_timed(task):
         return f"{path}: ok, fitness {result.fitness:.4g}"
     return f"{path}: ok, {length_text(result.distance_m)} at {speed_text(result.speed_m_s)}"
 

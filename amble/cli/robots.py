@@ -2,16 +2,19 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 import amble
 from amble.cli import printing
-from amble.cli.options import AsJson, Engine, Task, Workers, WorldName, given
+from amble.cli.options import AsJson, Engine, Task, Trust, Workers, WorldName, given
 from amble.errors import InputError
 from amble.files import unused_path
+
+if TYPE_CHECKING:
+    from amble.creatures.robots.reading import RobotFile
 
 app = typer.Typer()
 
@@ -27,6 +30,15 @@ Depth = Annotated[int | None, Option(help="Voxels to extrude an EvoGym robot by.
 ObjectName = Annotated[
     str | None, Option("--object", help="The robot in an EvoGym world.  [default: the plain one]")
 ]
+
+
+def _import_tasks(sources: "list[RobotFile]") -> None:
+    from amble.envs.tasks import find_task
+    from amble.runs.run import reading_at
+
+    for each in sources:
+        held = amble.open_run(each).experiment if each.path.is_dir() else reading_at(each).creature
+        find_task((held and held.task) or "walk", may_import=True)
 
 
 def _plainly(value: object) -> str:
@@ -68,6 +80,7 @@ def simulate(
         Path | None, Option(help="Whom they meet in the task cube.  [default: a block]")
     ] = None,
     quick: Annotated[bool, Option("--quick", help="Use the setting that searches use.")] = False,
+    trust: Trust = False,
     dialect: Dialect = None,
     body_only: BodyOnly = False,
     depth: Depth = None,
@@ -81,6 +94,7 @@ def simulate(
     from amble.runs.run import creature_at, reading_at
 
     sources = [RobotFile(path, dialect, body_only, depth, object_name) for path in files]
+    _import_tasks(sources if trust else [])
     readings = list(map(reading_at, sources))
     creatures = list(map(creature_of, readings, sources))
     options = given(precise=not quick, engine=engine, rival=rival and creature_at(rival))
@@ -138,6 +152,7 @@ def render(
     cycles: Annotated[
         int | None, Option(help="Film this many at the trial's end.  [default: 20; evolution 5]")
     ] = None,
+    trust: Trust = False,
     dialect: Dialect = None,
     body_only: BodyOnly = False,
     depth: Depth = None,
@@ -148,6 +163,7 @@ def render(
     from amble.creatures.robots.reading import RobotFile
 
     files = [RobotFile(path, dialect, body_only, depth, object_name) for path in sources]
+    _import_tasks(files if trust else [])
     source = files if files[1:] else files[0]
     name = "race" if sources[1:] else sources[0].resolve().stem or "film"
     name += "-evolution" if evolution else ""

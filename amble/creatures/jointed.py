@@ -13,8 +13,9 @@ from scipy.spatial.distance import pdist
 
 from amble.creatures.boxes import SIZE, TURN, Floats, any_overlap, corners
 from amble.creatures.brains import ANY_FACE, Brain
-from amble.errors import InputError, canonical, concerning
+from amble.errors import InputError, concerning
 from amble.geometry import ORIGIN, UNTURNED, add, compose, rotate
+from amble.plugins import name_of
 from amble.settings import Number, one_of, validated
 from amble.worlds import JointedWorld, WorldLike, get_jointed_world
 
@@ -130,7 +131,7 @@ class JointedCreature:
             parts=_checked_parts(parts),
             brain=None if brain is None else Brain.of(brain),
             world=None if world is None else get_jointed_world(world),
-            task=None if task is None else canonical(validated(str, task, "task")),
+            task=None if task is None else name_of(validated(str, task, "task")),
             unfinished=validated(StrictBool, unfinished, "unfinished"),
         )
         self._check_brain()

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from amble.creatures.kinds import Body
 from amble.envs.evaluation import result_of, run_trial
+from amble.envs.tasks import TaskLike
 from amble.envs.trials import Status, Trial, body_status, shine, trial_for
 from amble.physics.rigid.simulation import is_installed
 from amble.physics.trajectory import Trajectory
@@ -35,11 +36,11 @@ def in_own_engine(trial: Trial) -> Audit:
     for case in trial.task.cases:
         simulation, span = trial.start(True, case), trial.ticks(trial.world.cycles)
         simulation.advance(trial.ticks(trial.world.unscored_cycles))
-        scored.append(simulation.advance(span))
+        scored.append(simulation.advance(span, trial.task.records))
         # Each span is taken start to end on its own, so that a gentle curve is not punished.
         for number in range(0 if trial.task.contested else 2):
             shine(simulation, trial.task.unseen_lights, case + number)
-            later.append(simulation.advance(span))
+            later.append(simulation.advance(span, trial.task.records))
         if simulation.diverged:
             return Audit(Status.DIVERGED)
     first, rest = result_of(trial, scored), result_of(trial, later or scored)
@@ -61,7 +62,7 @@ def with_other_engine(found: Audit, trial: Trial) -> Audit:
     )
 
 
-def audit(body: Body, world: WorldLike | None = None, task: str | None = None) -> Audit:
+def audit(body: Body, world: WorldLike | None = None, task: TaskLike | None = None) -> Audit:
     """Run the trial on the precise setting, then two more scored spans that no search has seen.
 
     A jointed creature also repeats its trial in the other engine, if that is installed.

@@ -9,9 +9,9 @@ import numpy as np
 
 from amble.creatures.jointed import JointedCreature
 from amble.envs.problems import PROBLEMS, Problem
-from amble.envs.tasks import TASKS
+from amble.envs.tasks import TaskLike, find_task, task_name
 from amble.envs.trials import Status, Trial, body_status, trial_for
-from amble.errors import InputError, look_up
+from amble.errors import InputError
 from amble.parallel import thread_map
 from amble.physics.trajectory import Trajectory
 from amble.worlds import AnyWorld, WorldLike
@@ -31,7 +31,8 @@ class Result:
 def result_of(trial: Trial, spans: Sequence[Trajectory], kept: Trajectory | None = None) -> Result:
     """The mean over scored spans, of which a trial has one for each of its task's cases."""
     task = trial.task
-    fitness = max(fmean(task.score(span, trial.world) for span in spans), task.worst_fitness)
+    scores = (task.checked_score(span, trial.world) for span in spans)
+    fitness = max(fmean(scores), task.least_fitness)
     distances = [task.distance_m(span) for span in spans]
     speeds = (d / float(s.time_s[-1] - s.time_s[0]) for d, s in zip(distances, spans, strict=True))
     return Result(Status.OK, fitness, fmean(distances), fmean(speeds), kept)
@@ -40,14 +41,18 @@ def result_of(trial: Trial, spans: Sequence[Trajectory], kept: Trajectory | None
 def run_trial(trial: Trial, precise: bool = False, record: bool = False) -> Result:
     if (status := body_status(trial.creature)) != Status.OK:
         return Result(status, trial.task.worst_fitness)
-    spans, kept = [], None
+    spans, kept, unscored = [], None, trial.ticks(trial.world.unscored_cycles)
+    unrecorded = unscored if trial.task.records and not record else 0
     for case in trial.task.cases:
         simulation = trial.start(precise, case)
-        whole = simulation.advance(trial.ticks(trial.world.total_cycles), record)
-        kept = whole if record and case == 0 else kept
+        if unrecorded:
+            simulation.advance(unrecorded)
+        ticks = trial.ticks(trial.world.total_cycles) - unrecorded
+        path = simulation.advance(ticks, record or trial.task.records)
+        kept = path if record and case == 0 else kept
         if simulation.diverged:
             return Result(Status.DIVERGED, trial.task.worst_fitness, trajectory=kept)
-        spans.append(whole[trial.ticks(trial.world.unscored_cycles) :])
+        spans.append(path[unscored - unrecorded :])
     return result_of(trial, spans, kept)
 
 
@@ -59,15 +64,16 @@ def _answer(problem: Problem, given: object, precise: bool) -> Result:
 
 
 def score(phenotypes: Sequence[Any], task: str, world: AnyWorld, workers: int) -> list[Result]:
-    """`evaluate`, for phenotypes that their space has checked."""
+    """`evaluate`, for phenotypes that their space has checked. It imports no user's task."""
     if task in PROBLEMS:
         return [Result(Status.OK, PROBLEMS[task].fitness(each)) for each in phenotypes]
+    find_task(task)
     return evaluate(phenotypes, task, world, workers)
 
 
 def evaluate(
     bodies: Iterable[Any],
-    task: str | None = None,
+    task: TaskLike | None = None,
     world: WorldLike | None = None,
     workers: int | None = 1,
     *,
@@ -78,7 +84,8 @@ def evaluate(
 ) -> list[Result]:
     """Simulate each body and return its result, in order.
 
-    `bodies` holds 3D arrays of materials, `VoxelCreature`s or `JointedCreature`s. `world` is a
+    `bodies` holds 3D arrays of materials, `VoxelCreature`s or `JointedCreature`s. `task` is a
+    name, a subclass of `Task` or its `module:Class`. `world` is a
     name, a TOML file, a mapping or a world. Left out, the task and the world are each creature's
     own, or "walk" and the task's usual one. `workers` is a number of threads, or None for every
     core. `precise` picks the engine's slower setting, for figures that you report. `record` keeps
@@ -89,9 +96,8 @@ def evaluate(
     one_body = isinstance(bodies, np.ndarray) and bodies.ndim == 3
     if one_body or isinstance(bodies, str) or not isinstance(bodies, Iterable):
         raise InputError("evaluate takes a list of bodies; for one body, pass [body]")
-    chosen = look_up("task", "walk" if task is None else task, TASKS | PROBLEMS)
-    if isinstance(chosen, Problem):
-        return [_answer(chosen, given, precise) for given in bodies]
+    if task is not None and (problem := PROBLEMS.get(task_name(task))):
+        return [_answer(problem, given, precise) for given in bodies]
     worlds: dict[object, AnyWorld] = {}  # So that a file is read once.
 
     def trial_of(body: Any) -> Trial:

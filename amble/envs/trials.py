@@ -17,8 +17,8 @@ from amble.creatures.kinds import (
     kind_of,
     world_of_kind,
 )
-from amble.envs.tasks import LIGHT_DISTANCE_EDGES, TASKS, Task
-from amble.errors import InputError, canonical, look_up
+from amble.envs.tasks import LIGHT_DISTANCE_EDGES, TASKS, Task, TaskLike, find_task, task_name
+from amble.errors import InputError
 from amble.physics.rigid.simulation import RigidSimulation
 from amble.physics.voxel.assembly import PRECISE, QUICK
 from amble.physics.voxel.simulation import VoxelSimulation
@@ -64,7 +64,7 @@ def require_usable(creature: Creature, name: str = "the body") -> None:
 
 
 def require_kind(task: str, kind: str) -> None:
-    if kind not in look_up("task", task, TASKS).kinds:
+    if kind not in find_task(task).kinds:
         able = ", ".join(name for name, each in TASKS.items() if kind in each.kinds)
         raise InputError(f"the task {task} is not for {kind} creatures, which can: {able}")
 
@@ -107,18 +107,21 @@ def shine(simulation: Simulation, directions: Floats, case: int) -> None:
 
 def trial_for(
     body: Body,
-    task: str | None = None,
+    task: TaskLike | None = None,
     world: WorldLike | None = None,
     engine: str | None = None,
     rival: Body | None = None,
 ) -> Trial:
-    """What is not named is the creature's own, or else the usual one."""
+    """What is not named is the creature's own, or else the usual one.
+
+    A user's task is imported only if it is named here, and not if the creature names it.
+    """
     creature = as_creature(body)
-    name, kind = canonical(task or creature.task or "walk"), kind_of(creature)
+    name, kind = task_name(task or creature.task or "walk"), kind_of(creature)
+    chosen = find_task(name, may_import=bool(task))
     require_kind(name, kind)
-    chosen = TASKS[name]
     where = world_of_kind(kind, creature.world if world is None else world, engine, chosen.world)
-    where = chosen.setting(where)
+    where = chosen.checked_setting(where)
     if rival is None:
         return Trial(creature, chosen, where, BLOCK if chosen.contested else None)
     if not chosen.contested:

@@ -5,13 +5,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from amble.creatures.kinds import JOINTED, VOXEL
 from amble.creatures.spaces import ArraySpace, Space
 from amble.encodings import ENCODINGS, find_encoding
 from amble.encodings.learned.base import FEWEST_EXAMPLES, Learned
 from amble.encodings.learned.files import read_map
 from amble.envs.problems import PROBLEMS
-from amble.envs.tasks import TASKS, space_for
-from amble.errors import InputError, canonical, concerning, look_up
+from amble.envs.tasks import find_task, space_for, task_name
+from amble.errors import InputError, concerning, look_up
 from amble.plugins import is_plugin, name_of
 from amble.runs.experiment import Experiment, Gather, Method, Polish
 from amble.runs.folder import map_at
@@ -65,8 +66,10 @@ def _path(key: str, value: object, folder: Path) -> str:
 
 
 def anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """The same settings, with each path taken from `folder`."""
+    """The same settings, with the task as a name and each path taken from `folder`."""
     values = {key: value for key, value in values.items() if value is not None}
+    if "task" in values:
+        values["task"] = task_name(values["task"])
     if "map" in values:
         values["map"] = _path("map", values["map"], folder)
     if "train_on" in values:
@@ -140,16 +143,17 @@ def gather_table(given: object) -> dict[str, Any]:
     return split_method(given) if isinstance(given, str | type) else _table("gather", given)
 
 
-def usual_kind(task: str) -> str:
-    return TASKS.get(task, TASKS["walk"]).kinds[0]
-
-
 def _gather(given: object, base: Experiment, budget: int, may_import: bool) -> Gather:
     usual = "cppn" if base.simulated else "direct"
     values = {"encoding": usual, "evaluations": max(budget // 2, 1)} | gather_table(given)
     usual_task = None if base.simulated else PROBLEMS[base.task].gather_task
-    task = canonical(values.get("task", usual_task or base.task))
-    if (made := space_for(task, base.size, usual_kind(task)).plural) != base.space.plural:
+    task = task_name(values.get("task", usual_task or base.task))
+    kind = (
+        JOINTED
+        if task not in PROBLEMS and VOXEL not in find_task(task, may_import).kinds
+        else VOXEL
+    )
+    if (made := space_for(task, base.size, kind).plural) != base.space.plural:
         raise InputError(f"gathering on {task} would find {made}, not {base.space.plural}")
     values |= resolve_method(values, task, base.space, may_import) | {"task": task}
     gather = Gather.of(values)
@@ -195,7 +199,7 @@ def _defaults(values: Mapping[str, Any]) -> dict[str, Any]:
         usual = (
             {"encoding": "sims", **JOINTED_DEFAULTS} if "kind" in values else {"encoding": "cppn"}
         )
-    if task in TASKS and TASKS[task].contested:
+    if task not in PROBLEMS and find_task(task).contested:
         usual = usual | CONTEST_DEFAULTS
     elif stray := [key for key in CONTEST_DEFAULTS if key in values]:
         raise InputError(f"{stray[0]} is for a contest, which {task} is not")
@@ -211,7 +215,7 @@ def resolve(given: Mapping[str, Any], may_import: bool = True, begun: bool = Fal
         values = recipe.settings | values | {"encoding": recipe.settings["encoding"]}
     subject = subject_of(values, may_import)
     values = subject | {key: value for key, value in values.items() if key not in ("kind", "body")}
-    task = values["task"] = canonical(values.get("task", "walk"))
+    task = values["task"] = values.get("task", "walk")
     if "map" in values and not begun:
         values = _as_the_map_was_trained(values)
     values = _defaults(values) | values | {"world": world_of(values)}

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from amble.creatures.voxel import Material, VoxelCreature
+from amble.encodings.learned.base import Learned
 from amble.envs.evaluation import score
 from amble.envs.trials import trial_for
 from amble.errors import InputError
@@ -32,6 +33,7 @@ from amble.runs.store import Store, open_store
 from amble.worlds import JointedWorld
 
 _LIBRARIES = ("numpy", "numba", "scipy", "neat-python", "cmaes", "torch", "mujoco-core", "pybullet")
+_TRIALS_OF_A_TASK = 3  # Of a user's, since a random body may be unusable.
 _FREE_TO_CHANGE = {"evaluations", "video"}
 
 
@@ -49,7 +51,7 @@ def evolve(
     `encoding_options`, `search_options` and `polish`; for a learned encoding `gather`, `train_on`,
     `map`, `examples`, `rounds` and `retrain_every`; `body`, to evolve only a brain; and for jointed
     creatures `engine`, with `pairing` and `species` in a contest. They override those in the TOML
-    file `experiment`. An encoding or a search is a name, a `module:Class`, or a class.
+    file `experiment`. An encoding, a search or a task is a name, a `module:Class`, or a class.
     `out` is a new or empty folder, by default a fresh one under `runs/`. `workers` is a number of
     threads, by default one a core; it does not change the result.
     """
@@ -68,7 +70,7 @@ def check_experiment(experiment: Experiment) -> None:
     elif experiment.simulated:
         stiffest = VoxelCreature([[[Material.HARD, Material.MUSCLE]]])
         body = getattr(experiment.space, "body", stiffest)
-        trial_for(body, world=experiment.world).start(precise=True)
+        trial_for(body, experiment.task, experiment.world).start(precise=True)
     space, rng = experiment.space, np.random.default_rng(0)
     if not experiment.simulated:
         direct = Method(encoding="direct").new_encoding(space)
@@ -78,6 +80,9 @@ def check_experiment(experiment: Experiment) -> None:
         if is_plugin(method.encoding):
             encoding.to_bytes(genome := encoding.random(rng))
             encoding.phenotype(genome)
+        if is_plugin(experiment.task) and not isinstance(encoding, Learned):
+            few = [encoding.phenotype(encoding.random(rng)) for _ in range(_TRIALS_OF_A_TASK)]
+            score(few, experiment.task, experiment.world, workers=1)
     check_learning(experiment)
 
 

@@ -15,7 +15,7 @@ from amble.creatures.stock import STOCK
 from amble.encodings import find_encoding
 from amble.encodings.base import Encoding
 from amble.envs.problems import PROBLEMS
-from amble.envs.tasks import TASKS, space_for
+from amble.envs.tasks import is_timed, space_for
 from amble.plugins import is_plugin
 from amble.search import find_search
 from amble.search.base import Search
@@ -114,7 +114,7 @@ class Experiment(Method):
     @property
     def timed(self) -> bool:
         """Whether the figure to report is a speed. If not, it is a fitness."""
-        return self.task in TASKS and TASKS[self.task].timed
+        return is_timed(self.task)
 
     @property
     def first_contender(self) -> int:
@@ -128,7 +128,8 @@ class Experiment(Method):
     @property
     def plugins(self) -> set[str]:
         """The users' classes that it names."""
-        return {name for m in self.methods for name in (m.encoding, m.search) if is_plugin(name)}
+        names = [name for method in self.methods for name in (method.encoding, method.search)]
+        return set(filter(is_plugin, [*names, self.task, (self.gather or self).task]))
 
     def settings(self) -> dict[str, Any]:
         return self.model_dump(exclude_none=True)

@@ -17,6 +17,7 @@ from amble.encodings.base import Encoding
 from amble.encodings.learned.base import Learned
 from amble.encodings.sims.encoding import grown_from
 from amble.envs.audit import Audit
+from amble.envs.tasks import find_task
 from amble.errors import InputError
 from amble.runs.experiment import Experiment
 from amble.runs.folder import EXPERIMENT, STORE, SUMMARY, map_name
@@ -164,6 +165,8 @@ class Run:
 
     def encoding(self, stage: Stage, trust: bool = False) -> Encoding[Any, Any]:
         """The encoding of a stage's genomes. `trust` lets it import a class that the run names."""
+        if self.experiment.simulated:
+            find_task(self.experiment.task, may_import=trust)
         space = self.experiment.space
         find_encoding(stage.method.encoding, space, may_import=trust)
         encoding = stage.method.new_encoding(space)
@@ -195,10 +198,10 @@ class Run:
         about = {key: getattr(champion, key) for key in ("id", "generation", "fitness", *speeds)}
         if isinstance(phenotype, JointedCreature):
             about |= {"parts": len(phenotype.parts), "length_m": phenotype.length_m}
-            if experiment.timed:
-                about["audited_lengths_per_s"] = self.score / phenotype.length_m
-            else:
-                about["audited_fitness"] = self.score
+        if experiment.simulated and not experiment.timed:
+            about["audited_fitness"] = self.score
+        elif isinstance(phenotype, JointedCreature):
+            about["audited_lengths_per_s"] = self.score / phenotype.length_m
         elif experiment.simulated and isinstance(experiment.world, World):
             about["audited_edges_per_cycle"] = experiment.world.edges_per_cycle(self.score)
         if audit.other_engine:

@@ -288,6 +288,10 @@ class Store:
         )
         return [id_ for (id_,) in rows]
 
+    def lowest_fitness(self) -> float:
+        row = self._db.execute("SELECT min(fitness) FROM bodies WHERE status = 'ok'").fetchone()
+        return float(row[0] or 0)
+
     def fittest(self, count: int, start: int, end: int) -> list[Individual]:
         """The fittest of those with ids from `start` up to `end`, one for each phenotype."""
         rows = self._db.execute(

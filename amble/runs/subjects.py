@@ -10,10 +10,10 @@ from amble.creatures.kinds import JOINTED, VOXEL, as_creature, kind_of, world_of
 from amble.creatures.stock import STOCK, usual_body
 from amble.encodings import ENCODINGS, classes_named
 from amble.envs.problems import PROBLEMS
-from amble.envs.tasks import TASKS
+from amble.envs.tasks import find_task, task_name
 from amble.envs.trials import require_kind, require_usable
 from amble.errors import InputError, canonical, look_up
-from amble.plugins import is_plugin, name_of
+from amble.plugins import is_plugin, name_of, needs_import
 from amble.runs.experiment import body_text
 from amble.runs.run import creature_at
 from amble.settings import MAX_SETTINGS_BYTES
@@ -50,29 +50,35 @@ def subject_of(values: Mapping[str, Any], may_import: bool) -> dict[str, Any]:
 
     Voxel bodies and tasks with no physics have no `kind`.
     """
-    task = canonical(values.get("task") or "walk")
-    if look_up("task", task, TASKS | PROBLEMS) is PROBLEMS.get(task):
+    task = task_name(values.get("task") or "walk")
+    if task in PROBLEMS:
         if stray := [key for key in (*SUBJECT_KEYS, "engine") if values.get(key) is not None]:
             raise InputError(f"{stray[0]} is for a task with physics, which {task} is not")
         return {}
     name, body = name_of(values.get("encoding", "")), values.get("body")
     classes = classes_named(name, may_import) if is_plugin(name) or name in ENCODINGS else ()
     makes = {each.space_type for each in classes}
+    chosen = find_task(task, may_import)
     if body is None and makes == {BrainSpace}:
-        body = usual_body(TASKS[task].on_land)
-    found = {"kind": JOINTED if makes == {JointedSpace} else TASKS[task].kinds[0]}
+        body = usual_body(chosen.on_land)
+    found = {"kind": JOINTED if makes == {JointedSpace} else chosen.kinds[0]}
     if named := values.get("kind"):
         found["kind"] = look_up("kind", named, {VOXEL: VOXEL, JOINTED: JOINTED})
     if body is not None:
         found = _given_body(body)
         if named and canonical(named) != found["kind"]:
             raise InputError(f"kind is {named}, but the body is {found['kind']}")
-    require_kind(task if values.get("task") else found.get("task", task), found["kind"])
+    if not values.get("task") and needs_import(task := found.get("task", task)):
+        raise InputError(
+            f"the body's task is {task}, and importing it runs its code: name that task or another"
+        )
+    require_kind(task, found["kind"])
     return {key: value for key, value in found.items() if (key, value) != ("kind", VOXEL)}
 
 
 def world_of(values: Mapping[str, Any]) -> AnyWorld:
     """The world of settings that hold their subject, with any `engine` in it."""
-    task = TASKS.get(canonical(values.get("task", "walk")), TASKS["walk"])
-    kind = values.get("kind", VOXEL)
-    return task.setting(world_of_kind(kind, values.get("world"), values.get("engine"), task.world))
+    name, kind = task_name(values.get("task", "walk")), values.get("kind", VOXEL)
+    task = find_task("walk" if name in PROBLEMS else name)
+    world = world_of_kind(kind, values.get("world"), values.get("engine"), task.world)
+    return task.checked_setting(world)

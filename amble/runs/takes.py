@@ -72,6 +72,8 @@ def scene_of(trial: Trial, cycles: float, precise: bool) -> tuple[Scene, Result]
     if simulation.diverged:
         raise InputError(_NOTHING_TO_FILM)
     scored = before.followed_by(filmed)[trial.ticks(trial.world.unscored_cycles) :]
+    if trial.task.records:  # Its score may need each voxel in the cycles that were not filmed.
+        return staged(trial, filmed), run_trial(trial, precise)
     return staged(trial, filmed), result_of(trial, [scored])
 
 

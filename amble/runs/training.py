@@ -44,7 +44,10 @@ def train(
     )
     if first := next(stores, None):
         like = open_run(first.parent).experiment
-        task, size = task or like.task, like.size if size is None else size
+        task, size = (
+            task or ("walk" if like.simulated else like.task),
+            like.size if size is None else size,
+        )
     given = {"task": task, "size": size, "seed": seed, "encoding_options": encoding_options}
     experiment = resolve(given | {"encoding": encoding, "examples": examples})
     learner = experiment.new_encoding(experiment.space)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from amble.analysis.comparison.findings import Contender, Contest
-from amble.envs.tasks import TASKS
+from amble.envs.tasks import find_task
 from amble.render.scene import Frame
 from amble.runs.films import champion_trial
 from amble.runs.races import MOST_ROWS, race
@@ -26,7 +26,7 @@ class Clip(NamedTuple):
 def _clip(run: Run, path: Path, workers: int) -> Path | None:
     if run.champion is None or not run.experiment.simulated:
         return None
-    world, whole = run.experiment.world, not TASKS[run.experiment.task].raced
+    world, whole = run.experiment.world, not find_task(run.experiment.task).raced
     options = film_options(
         path, world, _CLIP, world.cycles if whole else min(_CLIP_CYCLES, world.cycles)
     )

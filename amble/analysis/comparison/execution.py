@@ -16,7 +16,8 @@ from amble.analysis.mutants import store_sample, stored_sample
 from amble.creatures.stock import snake
 from amble.creatures.voxel import Material
 from amble.encodings.learned.base import torch_part
-from amble.envs.evaluation import evaluate
+from amble.envs.tasks import find_task
+from amble.envs.trials import trial_for
 from amble.errors import concerning
 from amble.parallel import process_pool
 from amble.runs import folder as names
@@ -44,6 +45,8 @@ def unfinished(plan: Plan, place_of: Callable[[Job], Path], trust: bool) -> list
     """The runs that have work left, once it is clear that they can do it."""
     jobs = [job for job in plan.jobs() if not _is_done(job, place_of(job))]
     for arm in plan.arms:
+        if (first := arm.experiment(0)).simulated:  # The report films even finished runs.
+            find_task(first.task, may_import=trust)
         if places := [place_of(job) for job in jobs if job.arm is arm]:
             experiment = resolve(arm.settings, may_import=trust, begun=True)
             if not all((place / names.EXPERIMENT).exists() for place in places):
@@ -55,7 +58,8 @@ def _warm_up(experiment: Experiment) -> None:
     """Seconds of loading, which would otherwise count as the time of a process's first run."""
     if experiment.simulated:
         body = snake() if experiment.kind else [[[Material.MUSCLE]]]
-        evaluate([body], world=experiment.world.replace(settle_cycles=0, warmup_cycles=0, cycles=1))
+        brief = experiment.world.replace(settle_cycles=0, warmup_cycles=0, cycles=1)
+        trial_for(body, experiment.task, brief).start(precise=False).advance(1)
     if experiment.rounds:
         torch_part("training").warm_up()
     if any(method.search in ("cmaes", "es") for method in experiment.methods):

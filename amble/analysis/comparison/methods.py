@@ -16,6 +16,7 @@ from amble.analysis.comparison.plan import (
 )
 from amble.analysis.comparison.significance import fewest_runs
 from amble.analysis.comparison.sweeps import Sweep, setting_names, variants
+from amble.envs.tasks import task_name
 from amble.errors import InputError, concerning, unknown_name
 from amble.files import slug
 from amble.plugins import name_of, short_name
@@ -55,7 +56,11 @@ def _arms(
 ) -> list[Arm]:
     name, own = _named(given)
     own = {key: value for key, value in own.items() if key not in ("seed", "video")}
+    if "task" in own:
+        own["task"] = task_name(own["task"])
     with concerning(name):
+        if not trust:  # The user named this method's classes, but not the folder's task.
+            subject_of(plan.shared, may_import=False)
         subject = subject_of(plan.shared | own, may_import=True)
         if [subject.get(key) for key in SUBJECT_KEYS] != list(map(plan.shared.get, SUBJECT_KEYS)):
             raise InputError("it does not evolve the same kind of creature, or body, as the others")

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 from amble.analysis.comparison.plan import CONDITIONS, MAX_ARMS, is_condition
 from amble.errors import InputError, canonical
+from amble.plugins import name_of, short_name
 from amble.runs.defaults import CONTEST_DEFAULTS, LEARNING_KEYS, anchored, gather_table, resolve
 from amble.runs.experiment import Experiment
 from amble.runs.folder import map_name
@@ -50,6 +51,8 @@ def _labelled(key: str, values: Any) -> dict[str, Any]:
 
 
 def _label(key: str, value: object) -> str:
+    if isinstance(value, type):
+        return short_name(name_of(value))
     if not isinstance(value, str | int | float | PathLike):
         raise InputError(f"name each value of {key}, as in {{'name': value}}; got {value!r:.60}")
     if key in ("world", "body", "map", "train_on") and isinstance(value, str | PathLike):
