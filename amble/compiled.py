@@ -23,14 +23,18 @@ def inline(function: Function) -> Function:
     return cast(Function, register_jitable(**options)(function))
 
 
-def kernel(function: Function) -> Function:
-    """Compile without the GIL, and cache the machine code on disk.
-
-    Numba's cache sees edits to the kernel's own file only. It names its files after the
+def keyed_on_sources(function: Function) -> Function:
+    """Numba's cache sees edits to a kernel's own file only. It names its files after the
     function, so a digest of the other sources in that name covers the inlined parts too.
     """
     function.__qualname__ += "_" + _digest(function.__module__)
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+    return function
+
+
+def kernel(function: Function) -> Function:
+    """Compile without the GIL, and cache the machine code on disk."""
+    compiler = njit(cache=True, nogil=True, error_model="numpy")
+    return cast(Function, compiler(keyed_on_sources(function)))
 
 
 @cache

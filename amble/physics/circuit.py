@@ -133,24 +133,30 @@ def _output(circuit: Circuit, neuron: int, last: float) -> float:
     if function == Function.MEMORY:
         return float(a if b > 0 else last)
     phase = held + a * dt
-    phase = memory[neuron, 0] = phase - np.floor(phase)
+    phase = memory[neuron, 0] = phase - math.floor(phase)
     if function == Function.OSCILLATE_WAVE:
         return float(b * math.sin(2 * math.pi * phase + c))
-    return float(b * (2 * (phase + c - np.floor(phase + c)) - 1))
+    return float(b * (2 * (phase + c - math.floor(phase + c)) - 1))
+
+
+@inline
+def fire(circuit: Circuit, neuron: int) -> None:
+    """Turn a neuron's inputs into its signal."""
+    own = 1 + len(circuit.sensors) + neuron
+    circuit.signals[own] = clip(_output(circuit, neuron, circuit.signals[own]), MAX_OUTPUT)
 
 
 @inline
 def think(circuit: Circuit) -> None:
     """One interval's steps. In each, every neuron sees the signals of the step before."""
     links, signals, inputs = circuit.links, circuit.signals, circuit.inputs
-    first = 1 + len(circuit.sensors)
     for _ in range(circuit.steps):
         for i in range(len(inputs)):
             inputs[i] = 0
         for i in range(len(links)):
             inputs[links[i, 1]] += circuit.weights[i] * signals[links[i, 0]]
         for i in range(len(circuit.functions)):
-            signals[first + i] = clip(_output(circuit, i, signals[first + i]), MAX_OUTPUT)
+            fire(circuit, i)
 
 
 @inline

@@ -33,7 +33,7 @@ def _compiled_sqrt(a: Any) -> Any:
 
 @overload(floor, jit_options={"forceinline": True}, strict=False)
 def _compiled_floor(a: Any) -> Any:
-    return (lambda a: round_down(a)) if a == lanes else (lambda a: np.floor(a))
+    return (lambda a: round_down(a)) if a == lanes else (lambda a: np.float32(math.floor(a)))
 
 
 @overload(if_less, jit_options={"forceinline": True}, strict=False)

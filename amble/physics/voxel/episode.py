@@ -69,7 +69,7 @@ def _note(lattice: Lattice, record: Record, row: int) -> None:
         record.centres[row, axis] = centre[axis] + origin[axis]
     record.centres[row, 3] = least
     for i in range(len(columns) if len(record.frames) else 0):
-        record_voxel(table, table, columns[i], origin, record.frames, row, i)
+        record_voxel(table, table, columns[i], origin, record.frames[row, i])
     for axis in range(2):
         shift = recentring(centre[axis])
         record.origin[axis] += shift

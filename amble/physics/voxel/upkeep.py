@@ -83,18 +83,16 @@ def clearance(table: Table, cold: Table, column: int) -> Value:
 
 
 @inline
-def record_voxel(
-    table: Table, cold: Table, column: int, origin: Vector, frames: Table, row: int, voxel: int
-) -> None:
-    frames[row, voxel, 0] = table[at.POSITION, column] + origin[0]
-    frames[row, voxel, 1] = table[at.POSITION + 1, column] + origin[1]
-    frames[row, voxel, 2] = table[at.POSITION + 2, column]
+def record_voxel(table: Table, cold: Table, column: int, origin: Vector, fields: Table) -> None:
+    fields[0] = table[at.POSITION, column] + origin[0]
+    fields[1] = table[at.POSITION + 1, column] + origin[1]
+    fields[2] = table[at.POSITION + 2, column]
     for part in range(5):  # The quaternion's rows and the radius are consecutive.
-        frames[row, voxel, 3 + part] = table[at.TURN_W + part, column]
-    frames[row, voxel, 8] = cold[at.GROUND_DISTANCE, column]
+        fields[3 + part] = table[at.TURN_W + part, column]
+    fields[8] = cold[at.GROUND_DISTANCE, column]
 
 
 @inline
 def recentring(centre: float) -> np.float32:
     """How far to move a body back along x or y, to stay near zero, where float32 is finest."""
-    return np.float32(np.rint(centre)) if abs(centre) > 2 else ZERO
+    return np.float32(math.floor(centre + 0.5)) if abs(centre) > 2 else ZERO
