@@ -11,7 +11,6 @@ import numpy as np
 from numba import cuda, float32, float64
 from numpy.typing import NDArray
 
-from amble.compiled import keyed_on_sources
 from amble.geometry import Vector
 from amble.physics.circuit import fire
 from amble.physics.voxel import layout as at
@@ -39,7 +38,7 @@ _SUMS_SHAPE = _SUMS + 1, _SUM_COLUMNS
 STATIC_SHARED_BYTES = 8 * (_SUMS + 1) * _SUM_COLUMNS
 Floats = NDArray[np.float64]
 
-device: Any = cuda.jit(device=True, fastmath=True, forceinline=True)
+device: Any = cuda.jit(device=True, fastmath=True)
 
 
 class Workspace(NamedTuple):
@@ -224,11 +223,3 @@ def on_chip(batch: Batch, brains: Brains | None, work: Workspace) -> None:
 def off_chip(batch: Batch, brains: Brains | None, work: Workspace) -> None:
     start = batch.neighbours.starts[cuda.blockIdx.x] * of.HOT_PITCH
     _run_trial(work.hot[start:], batch, brains, work)
-
-
-KERNELS = {
-    fits: cuda.jit(fastmath=True, cache=True, max_registers=2**16 // MAX_THREADS)(
-        keyed_on_sources(function)
-    )
-    for fits, function in ((True, on_chip), (False, off_chip))
-}

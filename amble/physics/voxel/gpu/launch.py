@@ -16,9 +16,10 @@ from amble.parallel import thread_map
 from amble.physics.trajectory import Trajectory, check_record_size
 from amble.physics.voxel import layout as at
 from amble.physics.voxel.assembly import PRECISE, Accuracy, assemble
+from amble.physics.voxel.gpu import episode, hardware
 from amble.physics.voxel.gpu.batch import COLD_PITCH, HOT_PITCH, Entry, pack, pack_brains
 from amble.physics.voxel.gpu.contacts import MAX_PARTNERS
-from amble.physics.voxel.gpu.episode import KERNELS, MAX_THREADS, STATIC_SHARED_BYTES, Workspace
+from amble.physics.voxel.gpu.episode import MAX_THREADS, Workspace
 from amble.physics.voxel.kinship import kinship
 from amble.physics.voxel.nerves import nerves_of
 from amble.physics.voxel.simulation import in_si_units
@@ -51,22 +52,6 @@ class Outcome(NamedTuple):
 
 def _hot_bytes(voxels: int) -> int:
     return 4 * HOT_PITCH * (voxels + 1)
-
-
-def shared_bytes() -> int:
-    """The most that a block can have for its body."""
-    return int(cuda.get_current_device().MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) - STATIC_SHARED_BYTES
-
-
-def allow_shared(kernel: Any, arguments: Sequence[Any]) -> None:
-    """A kernel must ask for more than 48 KiB, and Numba has no call for that."""
-    from cuda.bindings import driver
-
-    compiled = kernel.compile(tuple(map(kernel.typeof_pyval, arguments)))
-    which = driver.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
-    handle, gpu = compiled.library.get_cufunc().handle, cuda.get_current_device().id
-    if (status := driver.cuKernelSetAttribute(which, shared_bytes(), handle, gpu)[0]) != 0:
-        raise OSError(f"the GPU refused {shared_bytes()} bytes of shared memory: {status!r}")
 
 
 def entry_of(job: Job, accuracy: Accuracy) -> Entry:
@@ -110,9 +95,7 @@ class Launch:
         self._arguments = *given, self._work
         rounds = -(-max(sizes) // MAX_THREADS)
         threads = -(-max(sizes) // (rounds * _WARP)) * _WARP
-        kernel = KERNELS[on_chip]
-        if on_chip:
-            allow_shared(kernel, self._arguments)
+        kernel = hardware.ready(episode.on_chip if on_chip else episode.off_chip, self._arguments)
         with warnings.catch_warnings(action="ignore", category=NumbaPerformanceWarning):
             configured = kernel[
                 len(entries), threads, self._stream, on_chip * _hot_bytes(max(sizes))
@@ -131,7 +114,10 @@ class Launch:
 
 def _groups(jobs: Sequence[Job]) -> Iterator[tuple[list[int], bool]]:
     """Jobs of like size, largest first, and whether they fit on chip."""
-    sizes, room = [np.count_nonzero(job.creature.materials) for job in jobs], shared_bytes()
+    sizes, room = (
+        [np.count_nonzero(job.creature.materials) for job in jobs],
+        hardware.shared_bytes(),
+    )
     group: list[int] = []
     fits, used = True, 0
     for number in sorted(range(len(jobs)), key=lambda number: -sizes[number]):
