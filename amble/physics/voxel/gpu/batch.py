@@ -10,7 +10,7 @@ from numba.np.arrayobj import populate_array
 from numpy.typing import NDArray
 
 from amble.compiled import inline
-from amble.physics.circuit import Circuit
+from amble.physics.circuit import NO_BRAIN, Circuit, circuit_of
 from amble.physics.voxel import layout as at
 from amble.physics.voxel.algebra import ZERO
 from amble.physics.voxel.assembly import Assembly
@@ -95,9 +95,14 @@ def _by_input(nerves: Nerves) -> tuple[NDArray[Any], ...]:
     return (*circuit[:-2], *nerves[1:], link_starts)
 
 
-def pack_brains(entries: Sequence[Entry]) -> Brains | None:
-    if not (nerves := [entry.nerves for entry in entries if entry.nerves]):
-        return None
+def _no_nerves() -> Nerves:
+    """One kernel serves bodies with and without brains, so it always needs arrays of these types."""
+    none, circuit = np.zeros(1, np.int64), circuit_of(NO_BRAIN, 1, precise=False)
+    return Nerves(circuit, none, none, np.zeros(1), np.zeros((1, 1)), np.zeros(1))
+
+
+def pack_brains(entries: Sequence[Entry]) -> Brains:
+    nerves = [entry.nerves for entry in entries if entry.nerves] or [_no_nerves()]
     arrays: list[Any] = [_ragged(each) for each in zip(*map(_by_input, nerves), strict=True)]
     return Brains(*arrays, step_cycles=np.array([each.circuit.step_cycles for each in nerves]))  # type: ignore[misc]
 

@@ -174,7 +174,7 @@ def _run_tick(table: Table, batch: Batch, partners: contacts.Partners, origin: V
 
 
 @device
-def _run_trial(hot: Table, batch: Batch, brains: Brains | None, work: Workspace) -> None:
+def _run_trial(hot: Table, batch: Batch, brains: Brains, work: Workspace) -> None:
     body, sums = cuda.blockIdx.x, cuda.shared.array(_SUMS_SHAPE, float64)
     own, mass, links = batch.counts[body], part(batch.mass, body), part(batch.neighbours, body)
     first, voxels = batch.mass.starts[body], len(mass)
@@ -208,7 +208,7 @@ def _run_trial(hot: Table, batch: Batch, brains: Brains | None, work: Workspace)
             return
         active_ticks = tick - own[of.SETTLE_TICKS]
         if active_ticks >= 0:
-            if brains is not None and own[of.BRAIN_STEPS]:
+            if own[of.BRAIN_STEPS]:
                 _drive_muscles(table, cold, brains, own, centre, active_ticks)
             for voxel in _share(voxels):
                 aim_muscles(table, cold, voxel, active_ticks, own[of.STEPS])
@@ -216,10 +216,10 @@ def _run_trial(hot: Table, batch: Batch, brains: Brains | None, work: Workspace)
         _run_tick(table, batch, work.partners[first:], origin)
 
 
-def on_chip(batch: Batch, brains: Brains | None, work: Workspace) -> None:
+def on_chip(batch: Batch, brains: Brains, work: Workspace) -> None:
     _run_trial(cuda.shared.array(0, float32), batch, brains, work)
 
 
-def off_chip(batch: Batch, brains: Brains | None, work: Workspace) -> None:
+def off_chip(batch: Batch, brains: Brains, work: Workspace) -> None:
     start = batch.neighbours.starts[cuda.blockIdx.x] * of.HOT_PITCH
     _run_trial(work.hot[start:], batch, brains, work)

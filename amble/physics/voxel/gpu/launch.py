@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import cuda
-from numba.core.errors import NumbaPerformanceWarning
 
 from amble.creatures.boxes import Floats
 from amble.creatures.voxel import VoxelCreature
@@ -73,7 +72,7 @@ def entry_of(job: Job, accuracy: Accuracy) -> Entry:
 def _uploaded(value: Any, stream: Any) -> Any:
     if isinstance(value, tuple):
         return type(value)(*(_uploaded(each, stream) for each in value))
-    return None if value is None else cuda.to_device(value, stream)
+    return cuda.to_device(value, stream)
 
 
 class Launch:
@@ -96,7 +95,8 @@ class Launch:
         rounds = -(-max(sizes) // MAX_THREADS)
         threads = -(-max(sizes) // (rounds * _WARP)) * _WARP
         kernel = hardware.ready(episode.on_chip if on_chip else episode.off_chip, self._arguments)
-        with warnings.catch_warnings(action="ignore", category=NumbaPerformanceWarning):
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*Grid size")  # A small population is no mistake.
             configured = kernel[
                 len(entries), threads, self._stream, on_chip * _hot_bytes(max(sizes))
             ]
