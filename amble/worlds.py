@@ -13,6 +13,7 @@ from amble.settings import Settings, one_of, read_toml, tidy_keys
 MAX_AMPLITUDE = 0.5
 MAX_CYCLES = 10_000
 ENGINES = ("mujoco", "pybullet")
+MODELS = ("voxelyze", "voxcad")
 TERRAINS = ("flat", "slope", "steps", "rough", "rings")
 _VOXEL_TICKS = 16
 
@@ -43,6 +44,9 @@ class World(Settings):
     static_friction: float = Field(default=1.0, ge=0, le=1000)
     sliding_friction: float = Field(default=0.5, ge=0, le=1000)
     self_collision: bool = True
+    kin_links: int = Field(default=5, ge=1, le=12)
+    model: Annotated[str, one_of("model", MODELS)] = "voxelyze"
+    poissons_ratio: float = Field(default=0.0, ge=0, le=0.5)
     period: float = Field(default=0.025, ge=1e-9, le=1e6)
     amplitude: float = Field(default=0.14, ge=0, le=MAX_AMPLITUDE)
     drop_height: float = Field(default=0.0, ge=0, le=1000)
@@ -54,9 +58,11 @@ class World(Settings):
     cycles: Annotated[Cycles, Field(ge=1 / _VOXEL_TICKS)] = 20
 
     @model_validator(mode="after")
-    def _check_terrain(self) -> Self:
+    def _check_together(self) -> Self:
         if self.terrain_height < 0 and self.terrain != "slope":
             raise InputError("terrain_height may be negative only for a slope")
+        if self.poissons_ratio and self.model != "voxcad":
+            raise InputError('poissons_ratio acts only in the model "voxcad"')
         return self
 
     @property

@@ -15,11 +15,11 @@ from scipy.spatial.distance import cdist
 import amble
 from amble import VoxelCreature, World
 from amble.creatures.voxel import central_piece
-from amble.physics.voxel import collisions, layout, step, sweep
+from amble.physics.voxel import collisions, layout, model, step, sweep
 from amble.physics.voxel.assembly import QUICK, assemble
 from amble.physics.voxel.simulation import VoxelSimulation
 from amble.physics.voxel.upkeep import TICKS_PER_CYCLE as TICKS
-from amble.worlds import TERRAINS, WORLDS
+from amble.worlds import MODELS, TERRAINS, WORLDS
 from benchmarks import reference
 
 
@@ -51,19 +51,19 @@ def step_on_scalars(table, columns, strides, shared):
     """What a GPU's threads do."""
     for column in columns:
         far = layout.ahead_of(column, strides)
-        step.load_links(table, column, far, column, shared.shallow_bends)
+        step.load_links(table, column, far, column, shared.laws, shared.untwist)
     for column in columns:
         near = layout.behind(column, strides)
         step.move(table, column, near, column, np.float32(0), shared, ORIGIN)
 
 
-@pytest.mark.parametrize("shallow_bends", [False, True])
+@pytest.mark.parametrize("laws", [model.PLAIN, model.SHALLOW, model.VOXCAD])
 @pytest.mark.parametrize("ground", [*TERRAINS, "water"])
 @pytest.mark.parametrize("shape", [(7, 5, 6), (15, 14, 13)], ids=["common pitch", "large"])
-def test_the_model_gives_the_same_step_on_scalars_as_on_lanes(shape, ground, shallow_bends):
+def test_the_model_gives_the_same_step_on_scalars_as_on_lanes(shape, ground, laws):
     simulation = moving(noisy_body(1, shape), ground)
     lattice = simulation.lattice
-    shared = simulation.conditions._replace(shallow_bends=shallow_bends)
+    shared = simulation.conditions._replace(laws=laws, untwist=np.float32(0.3))
     scalars, state = np.asfortranarray(lattice.table), np.s_[: layout.SWELLING, lattice.columns]
     step_on_scalars(scalars, lattice.columns, lattice.strides, shared)
     sweep_once(lattice, shared)
@@ -113,23 +113,28 @@ def test_compiled_code_is_cached_until_an_inlined_file_changes(tmp_path):
 
 
 @njit
-def find_pairs(table, surface):
-    return collisions.find_pairs(table, surface, 0)
+def find_pairs(table, surface, spheres):
+    return collisions.find_pairs(table, surface, spheres, 0)
 
 
-@given(seed=st.integers(0, 999), shape=st.tuples(*[st.integers(2, 11)] * 3))
-def test_the_collision_search_finds_what_brute_force_finds(seed, shape):
+@given(
+    seed=st.integers(0, 999), shape=st.tuples(*[st.integers(2, 13)] * 3), links=st.integers(1, 6)
+)
+def test_the_collision_search_finds_what_brute_force_finds(seed, shape, links):
     body = noisy_body(seed, shape, fill=0.55)
     lattice = VoxelSimulation(VoxelCreature(body), World(), QUICK).lattice
     cells = np.argwhere(body)
     places = np.float32(cells + np.random.default_rng(seed).normal(0, 1.2, cells.shape))
     lattice.table[layout.POSITION : layout.POSITION + 3, lattice.columns] = places.T
-    surface = collisions.surface_of(assemble(VoxelCreature(body), World(), QUICK), lattice, True)
-    found = surface.pairs[: find_pairs(lattice.table, surface)].tolist()
+    assembly = assemble(VoxelCreature(body), World(), QUICK)
+    surface = collisions.surface_of(assembly, lattice, World(kin_links=links))
+    found = surface.pairs[
+        : find_pairs(lattice.table, surface, assembly.conditions.spheres)
+    ].tolist()
 
     linked = cdist(cells, cells) == 1
     outer = linked.sum(axis=1) < 6
-    strangers = (shortest_path(linked) > 5) & outer & outer[:, None]
+    strangers = (shortest_path(linked) > links) & outer & outer[:, None]
     pairs = lattice.columns[np.argwhere(strangers & (cdist(places, places) < 1.4))]
     assert sorted(found) == sorted(pair for pair in pairs.tolist() if pair[0] < pair[1])
 
@@ -141,8 +146,9 @@ def test_the_collision_search_finds_what_brute_force_finds(seed, shape):
     spread=st.sampled_from([0, 1]),
     world=st.sampled_from(["default", "cheney", "cheney-2014"]),
     precise=st.booleans(),
+    model=st.sampled_from(MODELS),
 )
-def test_any_body_is_stable(seed, fill, amplitude, spread, world, precise):
+def test_any_body_is_stable(seed, fill, amplitude, spread, world, precise, model):
     body = noisy_body(seed, (8, 8, 8), fill)
     stiffness, density, phase = np.random.default_rng(seed).uniform(-spread, spread, (3, 8, 8, 8))
     creature = VoxelCreature(
@@ -152,7 +158,7 @@ def test_any_body_is_stable(seed, fill, amplitude, spread, world, precise):
         phase=phase,
         amplitude=amplitude,
     )
-    brief = {"base": world, "settle_cycles": 0, "warmup_cycles": 0, "cycles": 3}
+    brief = {"base": world, "settle_cycles": 0, "warmup_cycles": 0, "cycles": 3, "model": model}
     assert amble.evaluate([creature], world=brief, precise=precise)[0].status == "ok"
 
 

@@ -12,7 +12,7 @@ from amble.errors import InputError
 from amble.physics.voxel import layout as at
 from amble.physics.voxel.ground import FLAT, WATER, Ground, ground_of, height_at
 from amble.physics.voxel.layout import Indices, Table
-from amble.physics.voxel.model import Conditions
+from amble.physics.voxel.model import PLAIN, SHALLOW, VOXCAD, Conditions, Spheres
 from amble.physics.voxel.upkeep import TICKS_PER_CYCLE
 from amble.worlds import World
 
@@ -24,6 +24,12 @@ _STICKING_TIME = 0.2  # What Voxelyze's rule for sticking amounts to at its usua
 _SMALL_BODY = 100  # Voxels. Smaller bodies feel a long step more, and can afford a shorter one.
 _USUAL_SHORTEST_EDGE = 0.85  # Links stiffen as they shorten, so more amplitude needs more steps.
 _MAX_FLOOR_DAMPING = 0.4
+_VOXCAD_SPIN_DAMPING = 10  # Times Voxelyze's.
+_MAX_SPIN_DRAG = 0.5  # The share of its spin that a voxel may lose in a step under that.
+_SPHERES = {
+    "voxelyze": Spheres(*np.array([1.25, 1, 1], np.float32)),
+    "voxcad": Spheres(*np.array([1.5, 0.5, 0], np.float32)),
+}
 _STIFFNESS, _DENSITY, _PHASE, _AMPLITUDE, _MAX_SWELL, _MAX_SHRINK, _STATIC, _SLIDING = range(8)
 _FOOTPRINT = np.array([(0, 0), (-1, -1), (-1, 1), (1, -1), (1, 1)]) / 2
 Floats = NDArray[np.float64]
@@ -160,11 +166,11 @@ def _constants(
 
 
 def _steps_per_tick(
-    radians_a_cycle: float, voxels: int, amplitude: float, accuracy: Accuracy
+    radians_a_cycle: float, voxels: int, amplitude: float, longest: float, accuracy: Accuracy
 ) -> int:
     step = min(accuracy.step, max(accuracy.step * voxels / _SMALL_BODY, _FINE_STEP))
     step *= min(1, (1 - amplitude) / _USUAL_SHORTEST_EDGE)
-    steps = max(radians_a_cycle / step, accuracy.min_steps_per_cycle)
+    steps = max(radians_a_cycle / min(step, longest), accuracy.min_steps_per_cycle)
     if steps > MAX_STEPS_PER_CYCLE:
         raise InputError(
             f"too stiff to simulate: {steps:.2g} steps a cycle is over the limit of "
@@ -187,7 +193,12 @@ def assemble(
     density, sound, amplitude = _scales(given, neighbours)
     edge, ground = world.voxel_size, ground_of(world, on_land)
     fastest = math.sqrt(sound) / edge
-    steps = _steps_per_tick(fastest * world.period, len(cells), amplitude, accuracy)
+    spin_drag, laws = math.sqrt(6) / accuracy.inertia, SHALLOW if accuracy.shallow_bends else PLAIN
+    longest = math.inf
+    if world.model == "voxcad":
+        spin_drag, laws = spin_drag * _VOXCAD_SPIN_DAMPING, VOXCAD
+        longest = _MAX_SPIN_DRAG / (2 * world.global_damping * spin_drag + 1e-9)
+    steps = _steps_per_tick(fastest * world.period, len(cells), amplitude, longest, accuracy)
     dt, mass = world.period / (steps * TICKS_PER_CYCLE), given[:, _DENSITY] / density
     dampings = world.global_damping, world.link_damping, world.contact_damping
     constants = _constants(given, neighbours, mass, dt**2 / (density * edge**2), *dampings)
@@ -205,7 +216,9 @@ def assemble(
         water_drag=single(world.water_drag / density),
         sticking_steps=single(max(1, _STICKING_TIME / (fastest * dt))),
         spin_per_torque=single(6 / accuracy.inertia / 4),
-        shallow_bends=accuracy.shallow_bends,
-        spin_drag=single(math.sqrt(6) / accuracy.inertia),
+        spin_drag=single(spin_drag),
+        laws=laws,
+        untwist=single(world.poissons_ratio / (1 + world.poissons_ratio)),
+        spheres=_SPHERES[world.model],
     )
     return Assembly(cells, places, neighbours, mass, constants, conditions, steps)

@@ -12,7 +12,8 @@ from amble.physics.voxel.assembly import Assembly
 from amble.physics.voxel.kinship import Kin, kinship
 from amble.physics.voxel.lanes import WIDTH, less_bits, lowest_bit
 from amble.physics.voxel.layout import Indices, Lattice, Table, aligned_table, load, load3, read3
-from amble.physics.voxel.model import ENVELOPE, Voxel, contact_force
+from amble.physics.voxel.model import Spheres, Voxel, contact_force
+from amble.worlds import World
 
 SLACK = np.float32(0.15)  # Edges allowed for swelling and changes of speed between searches.
 _FAR = 1e9
@@ -30,9 +31,10 @@ class Surface(NamedTuple):
     pairs: Indices  # (capacity, 2) columns
 
 
-def surface_of(body: Assembly, lattice: Lattice, collides: bool) -> Surface:
-    order = np.argsort(lattice.columns if collides else lattice.columns[:0])
-    outer, kin = kinship(body.neighbours, order, lattice.columns // max(lattice.strides))
+def surface_of(body: Assembly, lattice: Lattice, world: World) -> Surface:
+    order = np.argsort(lattice.columns if world.self_collision else lattice.columns[:0])
+    slabs = lattice.columns // max(lattice.strides)
+    outer, kin = kinship(body.neighbours, order, slabs, world.kin_links, False)
     points, boxes = aligned_table(3, len(outer)), aligned_table(6, len(outer) // WIDTH + 1)
     points[:], boxes[:] = _FAR, _FAR
     pairs = np.empty((_PAIRS_PER_VOXEL * len(outer), 2), np.int64)
@@ -40,7 +42,7 @@ def surface_of(body: Assembly, lattice: Lattice, collides: bool) -> Surface:
 
 
 @inline
-def _gather(table: Table, surface: Surface, steps: int) -> np.float32:
+def _gather(table: Table, surface: Surface, spheres: Spheres, steps: int) -> np.float32:
     """Fill the points and boxes; return how near two voxels must be to touch within `steps`."""
     columns, points, boxes = surface.columns, surface.points, surface.boxes
     spread, largest = ZERO, ZERO
@@ -58,7 +60,7 @@ def _gather(table: Table, surface: Surface, steps: int) -> np.float32:
         spread += (fastest - slowest) * (fastest - slowest)
     for i in range(len(columns)):
         largest = max(largest, table[at.RADIUS, columns[i]])
-    return np.float32(TWO * ENVELOPE * largest + SLACK + np.sqrt(spread) * steps)
+    return np.float32(TWO * spheres.radius * largest + SLACK + np.sqrt(spread) * steps)
 
 
 @inline
@@ -73,20 +75,20 @@ def _near_groups(boxes: Table, group: int, first: int, reach: np.float32) -> int
 
 
 @inline
-def may_touch(table: Table, a: int, b: int, steps: int) -> bool:
+def may_touch(table: Table, spheres: Spheres, a: int, b: int, steps: int) -> bool:
     gap = sub(read3(table, at.POSITION, b), read3(table, at.POSITION, a))
     drift = sub(read3(table, at.VELOCITY, b), read3(table, at.VELOCITY, a))
-    reach = ENVELOPE * (table[at.RADIUS, a] + table[at.RADIUS, b]) + SLACK
+    reach = spheres.radius * (table[at.RADIUS, a] + table[at.RADIUS, b]) + SLACK
     return bool(sqrt(dot(gap, gap)) < reach + sqrt(dot(drift, drift)) * np.float32(steps))
 
 
 @inline
-def find_pairs(table: Table, surface: Surface, steps: int) -> int:
+def find_pairs(table: Table, surface: Surface, spheres: Spheres, steps: int) -> int:
     """List in `surface.pairs` the voxels that may touch in the next `steps`; return how many."""
     columns, kin, points, pairs = surface.columns, surface.kin, surface.points, surface.pairs
     if len(columns) == 0:
         return 0
-    reach = _gather(table, surface, steps)
+    reach = _gather(table, surface, spheres, steps)
     groups, found = (len(columns) + WIDTH - 1) // WIDTH, 0
     for group in range(groups):
         for first in range(group // WIDTH * WIDTH, groups, WIDTH):
@@ -105,7 +107,9 @@ def find_pairs(table: Table, surface: Surface, steps: int) -> int:
                     while hits:
                         j = min(other * WIDTH + lowest_bit(hits), len(columns) - 1)
                         hits &= hits - 1
-                        if found < len(pairs) and may_touch(table, columns[i], columns[j], steps):
+                        if found < len(pairs) and may_touch(
+                            table, spheres, columns[i], columns[j], steps
+                        ):
                             pairs[found, 0], pairs[found, 1] = columns[i], columns[j]
                             found += 1
     return found
@@ -132,29 +136,32 @@ def clear_contacts(table: Table, pairs: Indices, count: int) -> None:
 
 
 @inline
-def touching(table: Table, a: int, b: int) -> bool:
+def touching(table: Table, spheres: Spheres, a: int, b: int) -> bool:
     gap = sub(read3(table, at.POSITION, b), read3(table, at.POSITION, a))
     reach = table[at.RADIUS, a] + table[at.RADIUS, b]
-    return bool(dot(gap, gap) < ENVELOPE * ENVELOPE * reach * reach)
+    return bool(dot(gap, gap) < spheres.radius * spheres.radius * reach * reach)
 
 
 @inline
-def push_between(table: Table, a: int, b: int) -> Vector:
+def push_between(table: Table, spheres: Spheres, a: int, b: int) -> Vector:
     """The force on `b`."""
     stiff_a, stiff_b = table[at.CONTACT_STIFFNESS, a], table[at.CONTACT_STIFFNESS, b]
     stiffness = TWO * stiff_a * stiff_b / (stiff_a + stiff_b)
     damping = HALF * (table[at.CONTACT_DAMPING, a] + table[at.CONTACT_DAMPING, b])
     damping = min(damping, MAX_PAIR_DAMPING / max(table[at.PER_MASS, a], table[at.PER_MASS, b]))
-    return contact_force(_read_voxel(table, a), _read_voxel(table, b), stiffness, damping)
+    stiffness, damping = stiffness * spheres.stiffness, damping * spheres.damping
+    return contact_force(
+        _read_voxel(table, a), _read_voxel(table, b), spheres.radius, stiffness, damping
+    )
 
 
 @inline
-def repel(table: Table, pairs: Indices, count: int) -> None:
+def repel(table: Table, spheres: Spheres, pairs: Indices, count: int) -> None:
     """Add to the CONTACT rows the forces between the first `count` pairs."""
     for pair in range(count):
         a, b = pairs[pair, 0], pairs[pair, 1]
-        if touching(table, a, b):
-            force = push_between(table, a, b)
+        if touching(table, spheres, a, b):
+            force = push_between(table, spheres, a, b)
             for axis in range(3):
                 table[at.CONTACT + axis, a] -= force[axis]
                 table[at.CONTACT + axis, b] += force[axis]

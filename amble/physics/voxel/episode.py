@@ -106,9 +106,9 @@ def run_ticks(
                 aim_muscles(table, table, blocks[block], active_ticks, steps)
         for search in range(searches):
             start, stop = steps * search // searches, steps * (search + 1) // searches
-            count = find_pairs(table, surface, stop - start)
+            count = find_pairs(table, surface, shared.spheres, stop - start)
             for step in range(start, stop):
-                repel(table, pairs, count)
+                repel(table, shared.spheres, pairs, count)
                 sweep(table, blocks, lattice.strides, np.float32(step), shared, origin)
                 clear_contacts(table, pairs, count)
     return len(centres) - 1

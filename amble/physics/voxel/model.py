@@ -14,10 +14,12 @@ from amble.geometry import Value, Vector, add, cross, dot, scale, sub
 from amble.physics.voxel.algebra import HALF, ONE, ZERO, add_cross, at_least, if_less, sqrt
 from amble.physics.voxel.ground import FLAT, WATER, Ground, touch_terrain
 
-ENVELOPE = np.float32(1.25)  # Radius of the self-collision sphere, in half edges.
+# How links are computed: Voxelyze's laws without and with its rule for small angles; VoxCad's.
+PLAIN, SHALLOW, VOXCAD = range(3)
 _BEND_STIFFNESS = np.float32(1 / 3)
 _BEND_DAMPING = np.float32(1 / 6)
 _SHALLOW_SQUARED = np.float32(0.0075)  # Of twice Voxelyze's limit of about 0.043 radians.
+_SHALLOW_TURN_SQUARED = np.float32(8.3e-5)  # Of half of VoxCad's limit of about 0.018 radians.
 _THREE_HALVES, _FOUR = np.float32(1.5), np.float32(4)
 _TINY = np.float32(1e-30)
 _NO_LENGTH = np.float32(1e-12)
@@ -46,6 +48,14 @@ class Substance(NamedTuple):
     sliding_friction: Value
 
 
+class Spheres(NamedTuple):
+    """For self-collision."""
+
+    radius: Value  # In half edges.
+    stiffness: Value  # As shares of those against the floor.
+    damping: Value
+
+
 class Conditions(NamedTuple):
     """What all voxels share."""
 
@@ -54,8 +64,10 @@ class Conditions(NamedTuple):
     water_drag: Value
     sticking_steps: Value
     spin_per_torque: Value  # Half spin gained by a unit mass from a unit of doubled torque.
-    shallow_bends: bool  # Whether links follow Voxelyze's rule for small angles.
     spin_drag: Value  # Global damping of spin, as a multiple of that of velocity.
+    laws: int
+    untwist: Value  # The share of a link's torsion that Poisson's ratio takes away.
+    spheres: Spheres
 
 
 @inline
@@ -90,7 +102,7 @@ def _shallow_bends(a: Voxel, b: Voxel, along: Vector, axis: int) -> Vector:
 
 @inline
 def link_loads(
-    a: Voxel, b: Voxel, axis: int, stiffness: Value, damping: Value, shallow_bends: bool
+    a: Voxel, b: Voxel, axis: int, stiffness: Value, damping: Value, laws: int, untwist: Value
 ) -> tuple[Vector, Vector, Vector]:
     """The beam from `a` to its next neighbour `b`: force on a, and doubled torques on a and b.
 
@@ -102,18 +114,22 @@ def link_loads(
     along = scale(chord, ONE / length)
     facing = _mean_axis(a, b, axis)
     shear = stiffness * HALF
-    strain = length / (a.radius + b.radius) - ONE
+    rest = a.radius + b.radius
+    strain = length - rest if laws == VOXCAD else length / rest - ONE
     # The shared face moves with the swelling, so a muscle that swells freely is not damped.
     pull = stiffness * strain - damping * (a.swelling + b.swelling) + shear * dot(along, facing)
     slip = add_cross(sub(b.velocity, a.velocity), chord, add(a.half_spin, b.half_spin))
     force = add(sub(scale(along, pull), scale(facing, shear)), scale(slip, damping))
+    half_turn = add_cross(sub(scale(b.turn, a.turn_w), scale(a.turn, b.turn_w)), a.turn, b.turn)
     turning = force
-    if shallow_bends:
+    if laws != PLAIN:
+        if laws == VOXCAD:
+            shear = if_less(dot(half_turn, half_turn), _SHALLOW_TURN_SQUARED, shear, ZERO)
+            half_turn = sub(half_turn, scale(along, dot(along, half_turn) * untwist))
         linear = scale(_shallow_bends(a, b, along, axis), shear)
         turning = add(force, scale(linear, length - ONE))
         force = sub(turning, scale(linear, strain))
 
-    half_turn = add_cross(sub(scale(b.turn, a.turn_w), scale(a.turn, b.turn_w)), a.turn, b.turn)
     bend = add(
         scale(half_turn, stiffness * _BEND_STIFFNESS),
         scale(sub(b.half_spin, a.half_spin), damping * _BEND_DAMPING),
@@ -123,12 +139,12 @@ def link_loads(
 
 
 @inline
-def contact_force(a: Voxel, b: Voxel, stiffness: Value, damping: Value) -> Vector:
+def contact_force(a: Voxel, b: Voxel, radius: Value, stiffness: Value, damping: Value) -> Vector:
     """Force on `b` from the collision sphere of `a`; the force on `a` is the opposite."""
     gap = sub(b.position, a.position)
     distance = sqrt(dot(gap, gap) + _NO_LENGTH)
     along = scale(gap, ONE / distance)
-    overlap = ENVELOPE * (a.radius + b.radius) - distance
+    overlap = radius * (a.radius + b.radius) - distance
     push = stiffness * overlap + damping * dot(sub(a.velocity, b.velocity), along)
     return scale(along, if_less(ZERO, overlap, push, ZERO))
 

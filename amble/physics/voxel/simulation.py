@@ -56,7 +56,7 @@ class VoxelSimulation:
         self._nerves = nerves_of(creature, body, columns, precise) if creature.brain else None
         table[at.POSITION : at.POSITION + 3, columns] = body.places.T
         table[at.FIRST_CONSTANT : at.FIRST_CONSTANT + at.CONSTANTS, columns] = body.constants.T
-        self._surface = surface_of(body, self.lattice, world.self_collision)
+        self._surface = surface_of(body, self.lattice, world)
         self._muscle_columns = columns[creature.muscles[creature.filled]]
         self._origin = np.zeros(2, np.float32)
 

@@ -34,7 +34,9 @@ def _store_voxels(table: Table, column: int, voxels: Voxel) -> None:
 
 
 @inline
-def _link(table: Table, column: int, far: int, axis: int, bends: bool) -> tuple[Vector, Vector]:
+def _link(
+    table: Table, column: int, far: int, axis: int, laws: int, untwist: Value
+) -> tuple[Vector, Vector]:
     """Loads from the link along `axis`; the far end's share is left in HANDED."""
     force, torque, far_torque = link_loads(
         _load_voxels(table, column),
@@ -42,7 +44,8 @@ def _link(table: Table, column: int, far: int, axis: int, bends: bool) -> tuple[
         axis,
         load(table, at.LINK_STIFFNESS + axis, column),
         load(table, at.LINK_DAMPING + axis, column),
-        bends,
+        laws,
+        untwist,
     )
     store3(table, at.HANDED + 6 * axis, column, force)
     store3(table, at.HANDED + 6 * axis + 3, column, far_torque)
@@ -50,11 +53,13 @@ def _link(table: Table, column: int, far: int, axis: int, bends: bool) -> tuple[
 
 
 @inline
-def load_links(table: Table, column: int, far: Columns, slot: int, bends: bool) -> None:
+def load_links(
+    table: Table, column: int, far: Columns, slot: int, laws: int, untwist: Value
+) -> None:
     """The loads from a voxel's own three links wait at column `slot` of OWN."""
-    force_x, torque_x = _link(table, column, far[0], 0, bends)
-    force_y, torque_y = _link(table, column, far[1], 1, bends)
-    force_z, torque_z = _link(table, column, far[2], 2, bends)
+    force_x, torque_x = _link(table, column, far[0], 0, laws, untwist)
+    force_y, torque_y = _link(table, column, far[1], 1, laws, untwist)
+    force_z, torque_z = _link(table, column, far[2], 2, laws, untwist)
     store3(table, at.OWN, slot, add(add(force_x, force_y), force_z))
     store3(table, at.OWN + 3, slot, add(add(torque_x, torque_y), torque_z))
 

@@ -17,14 +17,14 @@ from amble.physics.voxel.assembly import Assembly
 from amble.physics.voxel.ground import Ground
 from amble.physics.voxel.kinship import Kin
 from amble.physics.voxel.layout import Indices, Table
-from amble.physics.voxel.model import Conditions
+from amble.physics.voxel.model import Conditions, Spheres
 from amble.physics.voxel.nerves import Nerves
 
 PARTNERS = at.HOT_ROWS  # One more row of the hot table: how many voxels each may soon touch.
 HOT_PITCH = at.HOT_ROWS + 1  # Odd, so that neighbouring threads read different banks.
 COLD_PITCH = at.ROWS - at.HOT_ROWS
 # The columns of `Batch.counts`.
-STEPS, SETTLE_TICKS, TICKS, FIRST_FRAME, KIN_BAND, GROUND, BENDS, BRAIN_STEPS = range(8)
+STEPS, SETTLE_TICKS, TICKS, FIRST_FRAME, KIN_BAND, GROUND, LAWS, BRAIN_STEPS = range(8)
 FIRST_ROW, FIRST_FRAME_ROW, BRAIN = range(8, 11)
 
 
@@ -73,7 +73,7 @@ class Brains(NamedTuple):
 
 class Batch(NamedTuple):
     counts: Indices  # (bodies, 11)
-    numbers: Table  # (bodies, 7): the real numbers of `Conditions`.
+    numbers: Table  # (bodies, 11): the real numbers of `Conditions`.
     places: Ragged
     constants: Ragged
     mass: Ragged
@@ -96,7 +96,7 @@ def _by_input(nerves: Nerves) -> tuple[NDArray[Any], ...]:
 
 
 def _no_nerves() -> Nerves:
-    """One kernel serves bodies with and without brains, so it always needs arrays of these types."""
+    """One kernel serves bodies with and without brains, so it always takes these types."""
     none, circuit = np.zeros(1, np.int64), circuit_of(NO_BRAIN, 1, precise=False)
     return Nerves(circuit, none, none, np.zeros(1), np.zeros((1, 1)), np.zeros(1))
 
@@ -115,9 +115,9 @@ def pack(entries: Sequence[Entry]) -> Batch:
             entry.nerves.circuit.steps if entry.nerves else 0,
         )
         timing = entry.body.steps_per_tick, entry.settle_ticks, entry.ticks, entry.first_frame
-        setting = entry.kin.shape[1], shared.ground.kind, shared.shallow_bends, brain_steps
+        setting = entry.kin.shape[1], shared.ground.kind, shared.laws, brain_steps
         counts.append((*timing, *setting, row, frame_row, brains))
-        spin = shared.spin_per_torque, shared.spin_drag
+        spin = shared.spin_per_torque, shared.spin_drag, shared.untwist, *shared.spheres
         numbers.append(
             (shared.gravity[2], *shared.ground[1:], shared.water_drag, shared.sticking_steps, *spin)
         )
@@ -145,8 +145,9 @@ def part(ragged: Ragged, body: int) -> NDArray[Any]:
 def conditions_in(batch: Batch, body: int) -> Conditions:
     own = batch.numbers[body]
     ground = Ground(batch.counts[body, GROUND], own[1], own[2])
-    bends = batch.counts[body, BENDS] != 0
-    return Conditions((ZERO, ZERO, own[0]), ground, own[3], own[4], own[5], bends, own[6])
+    laws, spheres = batch.counts[body, LAWS], Spheres(own[8], own[9], own[10])
+    gravity = ZERO, ZERO, own[0]
+    return Conditions(gravity, ground, own[3], own[4], own[5], own[6], laws, own[7], spheres)
 
 
 @inline

@@ -16,7 +16,7 @@ from amble.physics.voxel.gpu.batch import PARTNERS
 from amble.physics.voxel.kinship import Kin
 from amble.physics.voxel.lanes import WIDTH
 from amble.physics.voxel.layout import Indices, Table, read3, store3
-from amble.physics.voxel.model import ENVELOPE
+from amble.physics.voxel.model import Spheres
 
 MAX_PARTNERS = 32  # More than spheres can pack, so only a blow-up fills a list.
 _POINT, _REACH, _LOW, _HIGH = at.HANDED, at.HANDED + 3, at.OWN, at.OWN + 3
@@ -24,13 +24,13 @@ Partners = NDArray[np.uint32]  # (voxels, MAX_PARTNERS)
 
 
 @inline
-def place_point(table: Table, outer: Indices, i: int, steps: int) -> None:
+def place_point(table: Table, spheres: Spheres, outer: Indices, i: int, steps: int) -> None:
     """A sphere that the i-th surface voxel will not leave within `steps`."""
     voxel = outer[i]
     velocity = read3(table, at.VELOCITY, voxel)
     travel = sqrt(dot(velocity, velocity)) * np.float32(steps)
     store3(table, _POINT, i, read3(table, at.POSITION, voxel))
-    table[_REACH, i] = ENVELOPE * table[at.RADIUS, voxel] + HALF * SLACK + travel
+    table[_REACH, i] = spheres.radius * table[at.RADIUS, voxel] + HALF * SLACK + travel
 
 
 @inline
@@ -51,36 +51,49 @@ def _near_box(table: Table, i: int, group: int) -> bool:
 
 
 @inline
-def _are_kin(kin: Kin, band: int, earlier: int, later: int) -> bool:
-    apart = (later >> 4) - (earlier >> 4)
-    return apart < band and bool(kin[earlier * band + apart] >> (later & 15) & 1)
+def _near_members(table: Table, i: int, group: int, last: int) -> int:
+    """As bits. The loop has no branch, so that its loads overlap."""
+    here, reach, near = read3(table, _POINT, i), table[_REACH, i], 0
+    for member in range(WIDTH):
+        j = np.uint32(min(group * WIDTH + member, last))
+        gap, apart = sub(read3(table, _POINT, j), here), reach + table[_REACH, j]
+        near |= int(dot(gap, gap) < apart * apart) << member
+    return near
 
 
 @inline
 def find_partners(
-    table: Table, outer: Indices, kin: Kin, band: int, partners: Partners, i: int, steps: int
+    table: Table,
+    spheres: Spheres,
+    outer: Indices,
+    kin: Kin,
+    partners: Partners,
+    i: int,
+    steps: int,
 ) -> None:
-    here, reach, found = read3(table, _POINT, i), table[_REACH, i], 0
-    for group in range((len(outer) + WIDTH - 1) // WIDTH):
+    """`kin` is the i-th voxel's own masks."""
+    found, last = 0, len(outer) - 1
+    for group in range(last // WIDTH + 1):
         if not _near_box(table, i, group):
             continue
-        for j in range(group * WIDTH, min((group + 1) * WIDTH, len(outer))):
-            gap, apart = sub(read3(table, _POINT, j), here), reach + table[_REACH, j]
-            if dot(gap, gap) >= apart * apart or _are_kin(kin, band, min(i, j), max(i, j)):
-                continue
-            if found < MAX_PARTNERS and may_touch(table, outer[i], outer[j], steps):
+        place = group - i // WIDTH + len(kin) // 2
+        related = int(kin[place]) if 0 <= place < len(kin) else 0
+        near, j = _near_members(table, i, group, last) & ~related, group * WIDTH
+        while near and j <= last and found < MAX_PARTNERS:
+            if near & 1 and may_touch(table, spheres, outer[i], outer[j], steps):
                 partners[outer[i], found] = outer[j]
                 found += 1
+            near, j = near >> 1, j + 1
     table[PARTNERS, outer[i]] = found
     store3(table, at.CONTACT, outer[i], (ZERO, ZERO, ZERO))
 
 
 @inline
-def feel_partners(table: Table, partners: Partners, voxel: int) -> None:
+def feel_partners(table: Table, spheres: Spheres, partners: Partners, voxel: int) -> None:
     if table[PARTNERS, voxel] > ZERO:
         force = ZERO, ZERO, ZERO
         for place in range(int(table[PARTNERS, voxel])):
             other = partners[voxel, place]
-            if touching(table, other, voxel):
-                force = add(force, push_between(table, other, voxel))
+            if touching(table, spheres, other, voxel):
+                force = add(force, push_between(table, spheres, other, voxel))
         store3(table, at.CONTACT, voxel, force)

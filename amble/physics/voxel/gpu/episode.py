@@ -20,6 +20,7 @@ from amble.physics.voxel.gpu import contacts
 from amble.physics.voxel.gpu.batch import Batch, Brains, conditions_in, nerves_in, part, table_in
 from amble.physics.voxel.lanes import WIDTH
 from amble.physics.voxel.layout import Indices, Table
+from amble.physics.voxel.model import PLAIN, Spheres
 from amble.physics.voxel.nerves import feel, pull, read_sensor
 from amble.physics.voxel.step import load_links, move
 from amble.physics.voxel.upkeep import (
@@ -129,7 +130,9 @@ def _drive_muscles(
 
 
 @device
-def _search(table: Table, batch: Batch, partners: contacts.Partners, steps: int) -> None:
+def _search(
+    table: Table, spheres: Spheres, batch: Batch, partners: contacts.Partners, steps: int
+) -> None:
     body = cuda.blockIdx.x
     outer, kin, band = (
         part(batch.outer, body),
@@ -137,13 +140,14 @@ def _search(table: Table, batch: Batch, partners: contacts.Partners, steps: int)
         batch.counts[body, of.KIN_BAND],
     )
     for i in _share(len(outer)):
-        contacts.place_point(table, outer, i, steps)
+        contacts.place_point(table, spheres, outer, i, steps)
     cuda.syncthreads()
     for job in _share(3 * ((len(outer) + WIDTH - 1) // WIDTH)):
         contacts.bound_group(table, len(outer), job // 3, job % 3)
     cuda.syncthreads()
     for i in _share(len(outer)):
-        contacts.find_partners(table, outer, kin, band, partners, i, steps)
+        own = kin[i * band : (i + 1) * band]
+        contacts.find_partners(table, spheres, outer, own, partners, i, steps)
     cuda.syncthreads()
 
 
@@ -155,16 +159,16 @@ def _run_tick(table: Table, batch: Batch, partners: contacts.Partners, origin: V
     searches = (steps + MAX_STEPS_PER_SEARCH - 1) // MAX_STEPS_PER_SEARCH
     for search in range(searches):
         start, stop = steps * search // searches, steps * (search + 1) // searches
-        _search(table, batch, partners, stop - start)
+        _search(table, shared.spheres, batch, partners, stop - start)
         for step in range(start, stop):
             for i in _share(voxels):
                 voxel = np.uint32(i)
                 far = links[voxel, 0], links[voxel, 1], links[voxel, 2]
-                if shared.shallow_bends:
-                    load_links(table, voxel, far, voxel, True)
+                if shared.laws == PLAIN:  # A copy for the usual case, as on a CPU.
+                    load_links(table, voxel, far, voxel, PLAIN, shared.untwist)
                 else:
-                    load_links(table, voxel, far, voxel, False)
-                contacts.feel_partners(table, partners, voxel)
+                    load_links(table, voxel, far, voxel, shared.laws, shared.untwist)
+                contacts.feel_partners(table, shared.spheres, partners, voxel)
             cuda.syncthreads()
             for i in _share(voxels):
                 voxel = np.uint32(i)

@@ -57,9 +57,8 @@ def entry_of(job: Job, accuracy: Accuracy) -> Entry:
     creature, world = job.creature, job.world
     body = assemble(creature, world, accuracy, job.on_land)
     voxels, nerves = np.arange(len(body.mass)), None
-    outer, kin = kinship(
-        body.neighbours, voxels if world.self_collision else voxels[:0], body.cells[:, 0].copy()
-    )
+    order, slabs = voxels if world.self_collision else voxels[:0], body.cells[:, 0].copy()
+    outer, kin = kinship(body.neighbours, order, slabs, world.kin_links, True)
     if creature.brain:
         nerves = nerves_of(creature, body, voxels, accuracy == PRECISE)
         nerves.light[:] = body.centre + job.to_light_m / world.voxel_size
