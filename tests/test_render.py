@@ -17,7 +17,7 @@ from amble.runs.charts import GrowingChart
 def still(body):
     world = amble.World(cycles=1)
     path = amble.evaluate([body], world=world, record=True)[0].trajectory
-    skin = skin_of(np.asarray(body, np.int8))
+    skin = skin_of(amble.VoxelCreature(body))
     return skin, skin.vertices(path, 0, world.voxel_size)
 
 
@@ -33,7 +33,7 @@ def test_the_skin_is_a_closed_outward_surface_of_the_right_volume(lopsided):
 
 
 def test_voxels_that_only_touch_along_an_edge_share_no_vertex():
-    assert skin_of(np.int8([[[3, 0], [0, 3]]])).quads.max() + 1 == 16
+    assert skin_of(amble.VoxelCreature([[[3, 0], [0, 3]]])).quads.max() + 1 == 16
 
 
 def test_the_rasteriser_fills_exact_areas_and_keeps_the_nearest():
@@ -73,7 +73,7 @@ def test_a_block_is_lit_smooth_edged_and_shadowed_in_its_colour(material):
 
 def test_the_camera_follows_the_walker(walker):
     (result,) = amble.evaluate([walker], record=True)
-    scene = Scene(skin_of(walker), result.trajectory, amble.World())
+    scene = Scene(skin_of(amble.VoxelCreature(walker)), result.trajectory, amble.World())
     assert result.fitness > 15
     for time_s in np.linspace(0, 0.8, 9):
         rows, columns = np.nonzero(colourful(scene.picture(time_s, 320, 180)))

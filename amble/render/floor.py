@@ -6,14 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from amble.compiled import inline, kernel
+from amble.geometry import Value
+from amble.physics.voxel.algebra import HALF, ONE, floor
 from amble.render.camera import Camera
+from amble.render.rays import size
 from amble.render.shadows import Stain, darken_line
 
 TILE_EDGES = 5
 HAZE = (240.0, 243.0, 248.0)
-_CONTRAST = np.float32(0.065)
-_SHADOW_TINT = (1.0, 0.96, 0.86)  # Shadows keep some blue from the sky.
-_HALF, _ONE = np.float32(0.5), np.float32(1)
+CONTRAST = np.float32(0.065)
+SHADOW_TINT = (1.0, 0.96, 0.86)  # Shadows keep some blue from the sky.
 _Channel = tuple[np.float32, np.float32, np.float32]
 
 
@@ -27,24 +29,30 @@ WATER = Palette((168.0, 216.0, 236.0), (112.0, 178.0, 210.0))
 
 
 @inline
-def _stripes(place: np.float32, blur: np.float32) -> np.float32:
+def stripes(place: Value, blur: Value) -> Value:
     """A square wave of +-1 that flips at whole numbers, averaged over `blur` either side."""
-    before, after = (place - blur) * _HALF, (place + blur) * _HALF
-    rise = abs(before - np.floor(before) - _HALF) - abs(after - np.floor(after) - _HALF)
-    return np.float32(rise / blur)
+    before, after = (place - blur) * HALF, (place + blur) * HALF
+    rise = size(before - floor(before) - HALF) - size(after - floor(after) - HALF)
+    return rise / blur
+
+
+@inline
+def clearness(depth: Value) -> Value:
+    """The share of a colour that the haze leaves, at a multiple of the subject's distance."""
+    return np.exp(-((np.maximum(depth - 0.9, 0.0) / 1.7) ** 1.5))
 
 
 @inline
 def _channel(palette: Palette, channel: int, clear: float) -> _Channel:
     """What haze adds to a colour, what a tile adds, and how much of that a shadow takes."""
     haze = np.float32(palette.haze[channel] * (1 - clear) + 0.5)
-    return haze, np.float32(palette.tile[channel] * clear), np.float32(_SHADOW_TINT[channel])
+    return haze, np.float32(palette.tile[channel] * clear), np.float32(SHADOW_TINT[channel])
 
 
 @inline
 def _level(channel: _Channel, tone: np.float32, dark: np.float32) -> np.int32:
     haze, tile, tint = channel
-    return np.int32(haze + tile * tone * (_ONE - tint * dark))
+    return np.int32(haze + tile * tone * (ONE - tint * dark))
 
 
 @kernel
@@ -69,12 +77,12 @@ def draw_floor(image: NDArray[np.uint8], camera: Camera, stain: Stain, palette: 
         per_x, per_y = np.float32(step_x / TILE_EDGES), np.float32(step_y / TILE_EDGES)
         for column in range(width):
             along = np.float32(column)
-            chequer = _stripes(tile_x + along * per_x, blur_x) * _stripes(
+            chequer = stripes(tile_x + along * per_x, blur_x) * stripes(
                 tile_y + along * per_y, blur_y
             )
-            tone[column] = _ONE + _CONTRAST * chequer
+            tone[column] = ONE + CONTRAST * chequer
         darken_line(dark, stain, x, y, step_x, step_y)
-        clear = np.exp(-((max(depth / camera.distance - 0.9, 0) / 1.7) ** 1.5))
+        clear = clearness(depth / camera.distance)
         line = image[row].reshape(-1)
         red, green, blue = (
             _channel(palette, 0, clear),

@@ -9,6 +9,7 @@ import numpy as np
 from amble.render.camera import Floats, from_afar
 from amble.render.captions import Lettering, Line
 from amble.render.floor import HAZE
+from amble.render.picture import is_terrain
 from amble.render.scene import Frame, Scene
 
 _GAP = 2  # Pixels around each lane.
@@ -18,7 +19,7 @@ _RULE = np.array([120, 130, 150])
 
 class Runner(NamedTuple):
     scene: Scene
-    travel: Floats  # Edges covered by each recorded frame.
+    travel: Floats  # Edges covered by each recorded frame; negative if it goes the wrong way.
 
 
 class Entry(NamedTuple):
@@ -44,12 +45,13 @@ class Track:
         runners = [entry.runner for entry in entries if entry.runner]
         radius = max(runner.scene.radius for runner in runners)
         farthest = max(float(runner.travel.max()) for runner in runners)
-        whole_way = min(farthest + 2.6 * radius, _MOST_RADII * radius)
+        back = -min(float(runner.travel.min()) for runner in runners)
+        whole_way = min(back + farthest + 2.6 * radius, _MOST_RADII * radius)
         self._scale = min(0.5 * self._lane[1] / radius, self._lane[0] / whole_way)
         self._pace = min(
-            self._scale, (self._lane[0] - 2.6 * radius * self._scale) / (farthest + 1e-9)
+            self._scale, (self._lane[0] - 2.6 * radius * self._scale) / (back + farthest + 1e-9)
         )
-        self._start = 1.2 * radius * self._scale
+        self._start = 1.2 * radius * self._scale + back * self._pace
         room = int((self._lane[0] / letters - 8) / 0.68)  # Characters, beside the note.
         lines = [Line(footnote, letters / 2, height - 0.6 * letters, 0.85 * letters)]
         for (label, note, _), (x, y) in zip(entries, self._corners, strict=True):
@@ -65,15 +67,18 @@ class Track:
         scene, (width, height) = runner.scene, self._lane
         times, path = scene.trajectory.time_s, scene.trajectory.centre_m
         time_s = scene.time_at(progress)
-        heading = math.atan2(*(path[-1] - path[0])[1::-1])
+        heading, level = math.atan2(*(path[-1] - path[0])[1::-1]), scene.mean_height
+        if is_terrain(scene.ground):
+            heading, level = scene.bearing + math.pi / 2, scene.target(time_s)[2]
         travel = float(np.interp(time_s, times, scene.smoothed(runner.travel)))
         place = self._start + travel * self._pace
         ahead = (width / 2 - place) / self._scale
         target = scene.target(time_s) + ahead * np.array([math.cos(heading), math.sin(heading), 0])
-        target[2] = scene.mean_height + 0.04 * height / self._scale
-        camera = from_afar(target, self._scale, heading - math.pi / 2, width)
+        target[2] = level + 0.04 * height / self._scale
+        camera = from_afar(target, self._scale, heading - math.pi / 2, width, scene.elevation)
         picture = scene.seen_by(camera, time_s, width, height)
-        picture[-max(height // 30, 2) :, round(self._start) : round(place) + 1] = _RULE
+        first, last = sorted((round(self._start), round(place)))
+        picture[-max(height // 30, 2) :, first : last + 1] = _RULE
         return picture
 
     def frame(self, progress: float) -> Frame:

@@ -1,94 +1,68 @@
 """Pictures of a recorded creature."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
-from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
 from amble.creatures.boxes import SIZE, TURN
 from amble.creatures.jointed import JointedCreature, corners_of
 from amble.creatures.kinds import Creature
 from amble.physics.trajectory import Trajectory
+from amble.physics.voxel.ground import Ground, ground_of, height_at
 from amble.render.box_skin import BoxSkin, box_skin
-from amble.render.camera import Camera, Floats, aim, side_bearing
-from amble.render.floor import HAZE, LAND, WATER, draw_floor
-from amble.render.raster import rasterise
-from amble.render.shading import SAMPLES, Faces, draw_faces
-from amble.render.shadows import floor_stain, sun_view
-from amble.render.skin import Skin, skin_of
-from amble.render.sparks import draw_light, draw_specks
+from amble.render.camera import (
+    ELEVATION,
+    Camera,
+    Floats,
+    aim,
+    over_terrain,
+    side_bearing,
+)
+from amble.render.floor import HAZE
+from amble.render.picture import FLOOR, SEA, draw, is_terrain
+from amble.render.picture import Frame as Frame
+from amble.render.skin import Skin, VoxelSkin, skin_of
 from amble.render.water import levelled, raised
-from amble.worlds import AnyWorld, JointedWorld
-
-Frame = NDArray[np.uint8]  # (height, width, 3)
+from amble.worlds import AnyWorld, JointedWorld, World
 
 _MIN_RADIUS, _ABOVE_THE_BED = 3.0, 2.0  # In edges.
 _MARGIN = 1.12
 _FROM_THE_FRONT = side_bearing(np.array([1.0, 0]))
-
-
-def _lit_faces(skin: Skin, vertices: Floats, points: Floats, camera: Camera) -> Faces:
-    corners = vertices[skin.quads]
-    normals = np.cross(corners[:, 2] - corners[:, 0], corners[:, 3] - corners[:, 1])
-    normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-12
-    to_sun, to_eye = -camera.sun_axes[2], -camera.axes[2]
-    facing = np.maximum(normals @ to_sun, 0)
-    halfway = (to_sun + to_eye) / np.linalg.norm(to_sun + to_eye)
-    sky = 0.58 + 0.10 * normals[:, 2] + 0.14 * (normals @ to_eye)
-    near_floor = 1 - 0.22 * np.exp(-np.maximum(corners[..., 2], 0) / 0.8)
-    return Faces(
-        skin.quads,
-        points,
-        ambient=sky[:, None] * skin.openness * near_floor,
-        direct=0.46 * facing,
-        gloss=0.10 * np.maximum(normals @ halfway, 0) ** 16,
-        colours=skin.colours,
-        shadow_bias=1 + 3 / np.maximum(facing, 0.08),
-    )
+_UNDER_THE_FEET = math.radians(9)  # An elevation that shows the gap under a jump.
 
 
 def skin_for(creature: Creature, *others: JointedCreature) -> Skin:
     if isinstance(creature, JointedCreature):
         return box_skin([creature, *others])
-    return skin_of(creature.materials)
+    return skin_of(creature)
 
 
-def draw(
-    skin: Skin,
-    vertices: Floats,
-    camera: Camera,
-    width: int,
-    height: int,
-    on_land: bool = True,
-    light: Floats | None = None,
-) -> Frame:
-    image = np.empty((height, width, 3), np.uint8)
-    stain = floor_stain(vertices, skin.quads, camera.sun_axes[2])
-    draw_floor(image, camera, stain, LAND if on_land else WATER)
-    if not on_land:
-        draw_specks(image, camera)
-    if light is not None:
-        draw_light(image, camera, light)
-    pixels = camera.project(vertices, width, height)
-    left, top = (
-        np.clip(np.floor(pixels[:, :2].min(axis=0)), 0, (width, height)).astype(int).tolist()
-    )
-    right, low = (
-        np.clip(np.ceil(pixels[:, :2].max(axis=0)), 0, (width, height)).astype(int).tolist()
-    )
-    points = (pixels - [left, top, 0]) * [SAMPLES, SAMPLES, 1]
-    _, seen = rasterise(points, skin.quads, (right - left) * SAMPLES, (low - top) * SAMPLES)
-    sun = sun_view(vertices, skin.quads, camera.sun_axes)
-    draw_faces(image, left, top, seen, _lit_faces(skin, vertices, points, camera), sun)
-    return image
+def _standing(skin: Skin, world: AnyWorld, on_land: bool) -> tuple[Skin, Ground]:
+    """The ground, and a skin that is pressed flat at z = 0 only if that is where the ground is."""
+    if not isinstance(world, World):
+        return skin, FLOOR if on_land else SEA
+    assert isinstance(skin, VoxelSkin)
+    ground = ground_of(world, on_land)
+    return replace(skin, floor=-math.inf) if is_terrain(ground) else skin, ground
 
 
 class Scene:
-    """A creature's recorded motion, with a camera that glides along beside it."""
+    """A creature's recorded motion, with a camera that glides along beside it.
+
+    For a `jump` it keeps low and does not rise with the body.
+    """
 
     def __init__(
-        self, skin: Skin, trajectory: Trajectory, world: AnyWorld, on_land: bool = True
+        self,
+        skin: Skin,
+        trajectory: Trajectory,
+        world: AnyWorld,
+        on_land: bool = True,
+        jump: bool = False,
     ) -> None:
-        trajectory = trajectory if on_land else levelled(trajectory)
+        trajectory = trajectory if on_land else levelled(trajectory, world.edge_m)
         outline = skin.outline(trajectory, world.edge_m)
         if not on_land:
             rise = _ABOVE_THE_BED - outline[..., 2].min()
@@ -96,16 +70,23 @@ class Scene:
                 raised(trajectory, rise * world.edge_m),
                 outline + np.array([0, 0, rise]),
             )
-        self.trajectory, self.world, self.skin, self.on_land = trajectory, world, skin, on_land
+        self.trajectory, self.world, self._jump = trajectory, world, jump
+        self.skin, self.ground = _standing(skin, world, on_land)
         if trajectory.light_m is not None:
             outline = np.concatenate([outline, trajectory.light_m[:, None] / world.edge_m], axis=1)
         low, high = outline.min(axis=1), outline.max(axis=1)
+        if jump:
+            under = height_at(self.ground, *(trajectory.centre_m[:, :2] / world.edge_m).T)
+            low[:, 2], high[:, 2] = under, under + (high[:, 2] - under).max()
         self._targets = self.smoothed((low + high) / 2)
         self.mean_height = float(self._targets[:, 2].mean())
         reach = np.maximum(high - self._targets, self._targets - low)
         self.radius = max(float(np.linalg.norm(reach, axis=1).max()) * 0.9, _MIN_RADIUS)
-        self._bearing = side_bearing(trajectory.centre_m[-1] - trajectory.centre_m[0])
-        right, down, _ = aim(np.zeros(3), 1, self._bearing, 1, 1).axes
+        self.bearing = side_bearing(trajectory.centre_m[-1] - trajectory.centre_m[0])
+        self.elevation = _UNDER_THE_FEET if jump else ELEVATION
+        if is_terrain(self.ground):
+            self.bearing, self.elevation = over_terrain(self.ground, self._targets, self.radius)
+        right, down, _ = aim(np.zeros(3), 1, self.bearing, 1, 1).axes
         self._spans = abs((outline - self._targets[:, None]) @ np.array([right, down]).T).max(
             axis=(0, 1)
         )
@@ -118,7 +99,10 @@ class Scene:
         return np.asarray(trend + gaussian_filter1d(values - trend, frames_a_cycle, axis=0))
 
     def time_at(self, progress: float) -> float:
-        times = self.trajectory.time_s
+        """Only a still reaches the end, and that of a jump is taken at its peak."""
+        times, clearances = self.trajectory.time_s, self.trajectory.clearance_m
+        if self._jump and progress == 1 and clearances is not None:
+            return float(times[clearances.argmax()])
         return float(times[0] + progress * (times[-1] - times[0]))
 
     def target(self, time_s: float) -> Floats:
@@ -130,14 +114,14 @@ class Scene:
         frame = float(np.interp(time_s, times, np.arange(len(times))))
         light = None if lights is None else lights[int(frame)] / edge
         vertices = self.skin.vertices(self.trajectory, frame, edge)
-        return draw(self.skin, vertices, camera, width, height, self.on_land, light)
+        return draw(self.skin, vertices, camera, width, height, self.ground, light)
 
     def picture(self, time_s: float, width: int, height: int) -> Frame:
         radius = self.radius
         if isinstance(self.skin, BoxSkin):  # Long and thin, it would be lost in its sphere.
             spans = self._spans * min(width, height) / (width, height)
             radius = max(_MARGIN * float(spans.max()), 0.6 * radius)
-        camera = aim(self.target(time_s), radius, self._bearing, width, height)
+        camera = aim(self.target(time_s), radius, self.bearing, width, height, self.elevation)
         return self.seen_by(camera, time_s, width, height)
 
 
@@ -176,7 +160,8 @@ class LiveView:
     """Pictures of a creature whose future is not known, as in a Gymnasium environment."""
 
     def __init__(self, creature: Creature, world: AnyWorld, on_land: bool) -> None:
-        self.world, self.skin, self.on_land = world, skin_for(creature), on_land
+        self.world, self.on_land = world, on_land
+        self.skin, self.ground = _standing(skin_for(creature), world, on_land)
         self._radius = 1.15 * radius_at_rest(creature)
 
     def picture(self, trajectory: Trajectory, width: int, height: int) -> Frame:
@@ -184,10 +169,13 @@ class LiveView:
         edge = self.world.edge_m
         if not self.on_land:
             trajectory = raised(trajectory, self._radius * edge - trajectory.centre_m[-1, 2])
-        target = trajectory.centre_m[-1] / edge
-        if self.on_land and not isinstance(self.world, JointedWorld):
-            target[2] = 0.45 * self._radius
-        camera = aim(target, self._radius, _FROM_THE_FRONT, width, height)
+        target, bearing, elevation = trajectory.centre_m[-1] / edge, _FROM_THE_FRONT, ELEVATION
+        if is_terrain(self.ground):
+            bearing, elevation = over_terrain(self.ground, target[None], self._radius)
+        elif self.on_land and not isinstance(self.world, JointedWorld):
+            # Level, so that a hop shows, until the body would leave the picture.
+            target[2] = max(0.45 * self._radius, target[2] - 0.4 * self._radius)
+        camera = aim(target, self._radius, bearing, width, height, elevation)
         vertices = self.skin.vertices(trajectory, len(trajectory) - 1, edge)
         light = None if trajectory.light_m is None else trajectory.light_m[-1] / edge
-        return draw(self.skin, vertices, camera, width, height, self.on_land, light)
+        return draw(self.skin, vertices, camera, width, height, self.ground, light)

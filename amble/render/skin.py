@@ -10,9 +10,11 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from amble.compiled import kernel
-from amble.creatures.voxel import COLOURS, Material
+from amble.creatures.voxel import Material, VoxelCreature
+from amble.geometry import add, get3, get4, rotate, scale
 from amble.physics.trajectory import Trajectory
 from amble.render.camera import Floats
+from amble.render.colours import voxel_colours
 
 Integers = NDArray[np.int64]
 
@@ -47,6 +49,7 @@ def between(frames: NDArray[np.floating] | None, frame: float) -> Floats:
 @dataclass(frozen=True)
 class VoxelSkin(Skin):
     vertex_of: Integers  # (voxels, 8): the vertex at each corner, or -1 inside the body.
+    floor: float  # No corner is drawn under this height.
 
     def outline(self, trajectory: Trajectory, edge_m: float) -> Floats:
         centres = np.asarray(trajectory.positions_m)
@@ -58,26 +61,27 @@ class VoxelSkin(Skin):
             between(trajectory.positions_m, frame) / edge_m,
             between(trajectory.orientations, frame),
             between(trajectory.edges_m, frame) / edge_m,
+            self.floor,
         )
 
 
 @kernel
-def _place_vertices(vertex_of: Integers, centres: Floats, turns: Floats, edges: Floats) -> Floats:
+def _place_vertices(
+    vertex_of: Integers, centres: Floats, turns: Floats, edges: Floats, floor: float
+) -> Floats:
     """Each vertex is the mean of the voxel corners that meet at it."""
     total = np.zeros((vertex_of.max() + 1, 4))
     for voxel in range(len(centres)):
-        w, x, y, z = turns[voxel, 0], turns[voxel, 1], turns[voxel, 2], turns[voxel, 3]
+        centre, turn = get3(centres, voxel, 0), get4(turns, voxel, 0)
         for corner in range(8):
             vertex = vertex_of[voxel, corner]
             if vertex < 0:
                 continue
-            a = ((corner >> 2) - 0.5) * edges[voxel]
-            b = ((corner >> 1 & 1) - 0.5) * edges[voxel]
-            c = ((corner & 1) - 0.5) * edges[voxel]
-            p, q, r = 2 * (y * c - z * b), 2 * (z * a - x * c), 2 * (x * b - y * a)
-            total[vertex, 0] += centres[voxel, 0] + a + w * p + y * r - z * q
-            total[vertex, 1] += centres[voxel, 1] + b + w * q + z * p - x * r
-            total[vertex, 2] += max(centres[voxel, 2] + c + w * r + x * q - y * p, 0.0)
+            offset = (corner >> 2) - 0.5, (corner >> 1 & 1) - 0.5, (corner & 1) - 0.5
+            x, y, z = add(centre, rotate(turn, scale(offset, edges[voxel])))
+            total[vertex, 0] += x
+            total[vertex, 1] += y
+            total[vertex, 2] += max(z, floor)
             total[vertex, 3] += 1
     vertices = np.empty((len(total), 3))
     for vertex in range(len(total)):
@@ -99,8 +103,8 @@ def _joined_corners(cells: Integers, voxel_at: Integers) -> Integers:
     return np.asarray(connected_components(graph, directed=False)[1]).reshape(-1, 8)
 
 
-def skin_of(materials: NDArray[np.int8]) -> VoxelSkin:
-    padded = np.pad(materials, 1)
+def skin_of(creature: VoxelCreature, floor: float = 0.0) -> VoxelSkin:
+    padded = np.pad(creature.materials, 1)
     cells = np.argwhere(padded)
     voxel_at = np.full(padded.shape, -1)
     voxel_at[tuple(cells.T)] = np.arange(len(cells))
@@ -124,10 +128,10 @@ def skin_of(materials: NDArray[np.int8]) -> VoxelSkin:
     used, numbered = np.unique(np.concatenate(quads), return_inverse=True)
     vertex_for_label = np.full(labels.max() + 1, -1)
     vertex_for_label[used] = np.arange(len(used))
-    palette = np.array([COLOURS.get(material, (0, 0, 0)) for material in Material])
     return VoxelSkin(
         numbered.reshape(-1, 4).astype(np.int64),
-        palette[padded[tuple(cells[np.concatenate(owners)].T)]],
+        voxel_colours(creature)[np.concatenate(owners)],
         1 - _CREVICE_SHADE * np.concatenate(overhangs),
         vertex_for_label[labels].astype(np.int64),
+        floor,
     )

@@ -12,7 +12,7 @@ import numpy as np
 
 from amble.creatures.kinds import Body, Creature, as_creature, as_jointed, kind_of
 from amble.envs.evaluation import run_trial
-from amble.envs.trials import Status, Trial, require_usable, trial_for
+from amble.envs.trials import Status, Trial, trial_for
 from amble.errors import InputError
 from amble.parallel import thread_map, worker_count
 from amble.render.scene import Frame
@@ -163,8 +163,7 @@ def _several(
     if first.task.raced:
         return race(field, out, given, workers)
     if first.task.contested and len(field) == 2:
-        match = replace(first, rival=as_jointed(field[1][1].creature))
-        require_usable(field[1][1].creature, "the rival")
+        match = trial_for(first.creature, "cube", first.world, rival=field[1][1].creature)
         return _one(match, f"{name} against {field[1][0]}", out, given, workers)
     return _panels(field, out, given, workers)
 

@@ -25,16 +25,16 @@ def _entry(label: str, trial: Trial | None, cycles: float) -> Entry:
     if trial is None:
         return Entry(label, "no champion", None)
     world, simulation = trial.world, trial.start(precise=True)
-    span, axes = trial.ticks(world.cycles), 2 if trial.task.on_land else 3
+    span, shown = trial.ticks(world.cycles), max(trial.ticks(cycles), 1)
     simulation.advance(trial.ticks(world.total_cycles))
-    filmed = simulation.advance(trial.ticks(cycles), record=True)
-    path = filmed.followed_by(simulation.advance(2 * span - trial.ticks(cycles)))
+    filmed = simulation.advance(shown, record=True)
+    path = filmed.followed_by(simulation.advance(2 * span - shown))
     if simulation.diverged:
         return Entry(label, "diverged", None)
     # As in the audit, each span is measured from its own start.
     first, second = (
-        np.linalg.norm((part - part[0])[:, :axes], axis=1)
-        for part in (path.centre_m[: span + 1], path.centre_m[span:])
+        np.array([0, *(trial.task.distance_m(part[: tick + 2]) for tick in range(span))])
+        for part in (path, path[span:])
     )
     travel_m = np.concatenate([first, first[-1] + second[1:]])
     speed = travel_m[-1] / (2 * world.cycles * world.period)

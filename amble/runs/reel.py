@@ -22,6 +22,7 @@ Shot: TypeAlias = Callable[[float], Frame]  # The picture at a share of the way 
 
 MAX_HEIGHT = 2160
 _MOST_DRAWERS = 3  # Threads. More would only wait for the encoder, holding frames.
+_LEAST_SECONDS = 1  # That a trial of only a cycle or so is stretched to.
 _MAX_FRAMES = 100_000
 _MAX_GIF_PIXELS = 5 * 10**8  # ffmpeg holds every frame of a GIF until it has chosen the palette.
 
@@ -57,7 +58,9 @@ def film_options(
     usual = FilmOptions(
         width=given.get("width", 640 if out.suffix.lower() == ".gif" else 1280),
         height=90,
-        slowdown=max(float(f"{seconds_a_cycle / world.period:.2g}"), 1),
+        slowdown=max(
+            float(f"{max(seconds_a_cycle, _LEAST_SECONDS / cycles) / world.period:.2g}"), 1
+        ),
         cycles=cycles,
     )
     height = min(max(2 * round(usual.width * aspect / 2), 90), MAX_HEIGHT)
