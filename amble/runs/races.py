@@ -28,7 +28,7 @@ def _entry(label: str, trial: Trial | None, cycles: float) -> Entry:
     span, shown = trial.ticks(world.cycles), max(trial.ticks(cycles), 1)
     simulation.advance(trial.ticks(world.total_cycles))
     filmed = simulation.advance(shown, record=True)
-    path = filmed.followed_by(simulation.advance(2 * span - shown))
+    path = filmed.followed_by(simulation.advance(2 * span - shown, trial.task.records))
     if simulation.diverged:
         return Entry(label, "diverged", None)
     # As in the audit, each span is measured from its own start.

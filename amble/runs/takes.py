@@ -110,7 +110,7 @@ def _achievement(trial: Trial, result: Result) -> str:
     task, world, speed = trial.task, trial.world, result.speed_m_s
     if task.contested:
         return f"orange {result.fitness:.2f}  ·  blue {2 - result.fitness:.2f}"
-    if isinstance(task, Jump):
+    if type(task) is Jump:
         height = f"clears {length_text(result.fitness * world.fitness_unit_m)}"
         return f"{height}  ·  {result.fitness:.2f} voxels" if isinstance(world, World) else height
     if not task.timed:
