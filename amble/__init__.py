@@ -72,10 +72,15 @@ _HOMES = {
 }
 __all__ = list(_HOMES)
 
-gymnasium.register("amble/VoxelWalk-v0", "amble.envs.voxel_env:VoxelEnv", kwargs={"task": "walk"})
-for _task in ("walk", "swim", "jump", "follow", "follow-water"):
-    _name = f"amble/Creature{_task.title().replace('-', '')}-v0"
-    gymnasium.register(_name, "amble.envs.creature_env:CreatureEnv", kwargs={"task": _task})
+_TASKS = ("walk", "swim", "jump", "follow", "follow-water")
+for _kind, _tasks in (("Voxel", (*_TASKS, "terrain")), ("Creature", _TASKS)):
+    for _task in _tasks:
+        gymnasium.register(
+            f"amble/{_kind}{_task.title().replace('-', '')}-v0",
+            f"amble.envs.{_kind.lower()}_env:{_kind}Env",
+            vector_entry_point=f"amble.envs.vector_env:{_kind}VectorEnv",
+            kwargs={"task": _task, "reader": "amble.runs.run:creature_at"},
+        )
 
 
 def __getattr__(name: str) -> Any:

@@ -8,7 +8,6 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-import gymnasium
 import numba
 import numpy as np
 
@@ -18,7 +17,7 @@ from amble.envs.trials import trial_for
 from amble.physics.rigid import mujoco_calls
 from amble.runs.defaults import resolve
 from benchmarks.plain_bullet import distance_m
-from benchmarks.speed import AMBLE, play, seconds
+from benchmarks.speed import AMBLE, seconds
 
 WORLD = amble.JointedWorld()
 mj_step = mujoco_calls.library.mj_step
@@ -51,11 +50,13 @@ def bare_steps(creature, task):
     return lambda: replay(engine.model._address, data._address, *views, states)
 
 
-def samples(task: str, folder: Path) -> dict[str, list]:
+def evolved(task: str, folder: Path) -> list:
     settings = {"task": task, "seed": 7, "video": False, "progress": False}
     run = amble.evolve(encoding="sims", evaluations=3000, out=folder / task, **settings)
-    evolved = [each.creature for each in run.individuals[::100] if each.status == "ok"]
+    return [each.creature for each in run.individuals[::100] if each.status == "ok"]
 
+
+def samples(task: str, folder: Path) -> dict[str, list]:
     def drawn(count, fewest=0, **settings):
         experiment, rng, found = resolve(settings | {"task": task}), np.random.default_rng(0), []
         encoding = experiment.new_encoding(experiment.space)
@@ -71,7 +72,7 @@ def samples(task: str, folder: Path) -> dict[str, list]:
         return found
 
     return {
-        "from a run": evolved,
+        "from a run": evolved(task, folder),
         "quadruped, direct brain": drawn(8, encoding="direct", body="quadruped"),
         "30 to 40 parts": drawn(3, 30, encoding="sims", size=40),
     }
@@ -101,17 +102,13 @@ def interfaces(task: str, creatures: list, folder: Path) -> None:
     files = [folder / f"{task}{number}.json" for number in range(len(creatures))]
     for file, creature in zip(files, creatures, strict=True):
         amble.save(creature, file)
-    envs = [gymnasium.make(f"amble/Creature{task.title()}-v0", body=each) for each in creatures]
 
     command = [*AMBLE, "simulate", "--quick", "--workers", "1", *files]
-    batch, gym, cli = seconds(
+    batch, cli = seconds(
         lambda: amble.evaluate(creatures),
-        lambda: play(envs),
         lambda: subprocess.run(command, check=True, capture_output=True),
         repeats=2,
     )
-    steps = len(envs) * WORLD.total_cycles * WORLD.ticks_per_cycle
-    print(f"{task}: Gymnasium {batch / gym:.0%} of evaluate's speed, {steps / gym:.0f} steps/s")
     print(f"{task}: amble simulate {cli - batch:.2f} s more than evaluate")
 
 

@@ -17,7 +17,6 @@ from collections.abc import Callable
 from pathlib import Path
 from unittest.mock import patch
 
-import gymnasium
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
@@ -42,14 +41,16 @@ def smooth_bodies(count: int, size: int, materials: tuple[int, ...] = (1, 2, 3, 
     return bodies
 
 
-def seconds(*jobs: Callable[[], object], repeats: int = 5) -> list[float]:
+def seconds(
+    *jobs: Callable[[], object], repeats: int = 5, clock: Callable[[], float] = time.perf_counter
+) -> list[float]:
     """Each job's median time, taking turns, after one untimed round."""
     times = [[] for _ in jobs]
     for _ in range(repeats + 1):
         for job, taken in zip(jobs, times, strict=True):
-            start = time.perf_counter()
+            start = clock()
             job()
-            taken.append(time.perf_counter() - start)
+            taken.append(clock() - start)
     return [statistics.median(taken[1:]) for taken in times]
 
 
@@ -91,29 +92,17 @@ def engine() -> None:
         )
 
 
-def play(envs: list) -> None:
-    for env in envs:
-        env.reset()
-        action = np.zeros(env.action_space.shape, np.float32)
-        while not any(env.step(action)[2:4]):
-            pass
-
-
 def interfaces(folder: Path) -> None:
     bodies = smooth_bodies(40, 10)
     files = [folder / f"{number}.npy" for number in range(len(bodies))]
     for file, body in zip(files, bodies, strict=True):
         np.save(file, body)
-    envs = [gymnasium.make("amble/VoxelWalk-v0", body=body) for body in bodies]
 
     def command(*arguments: object) -> Callable[[], object]:
         return lambda: subprocess.run([*AMBLE, *arguments], check=True, capture_output=True)
 
     simulate = command("simulate", "--quick", "--workers", "1", *files)
-    batch, gym, cli = seconds(
-        lambda: amble.evaluate(bodies), lambda: play(envs), simulate, repeats=2
-    )
-    print(f"Gymnasium: {batch / gym:.0%} of evaluate's speed")
+    batch, cli = seconds(lambda: amble.evaluate(bodies), simulate, repeats=2)
     print(f"amble simulate: {cli - batch:.2f} s more than evaluate")
     print(f"amble --help: {seconds(command('--help'))[0]:.2f} s")
 

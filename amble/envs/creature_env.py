@@ -1,17 +1,11 @@
 """A jointed creature as a Gymnasium environment. docs/gymnasium.md gives the spaces and reward."""
 
-from os import PathLike
-from typing import Any
-
-from amble.creatures.files import read_creature
-from amble.creatures.jointed import JointedCreature
 from amble.creatures.kinds import as_jointed
-from amble.creatures.stock import usual_body
-from amble.envs.tasks import TASKS
-from amble.envs.trial_env import Floats, Info, TrialEnv
+from amble.creatures.stock import STOCK, quadruped, usual_body
+from amble.envs.trial_env import FILE_READER, BodyOrFile, TrialEnv, loaded
 from amble.envs.trials import trial_for
-from amble.errors import InputError, look_up
-from amble.physics.rigid.observation import FACES, ROOT_NUMBERS, observe
+from amble.physics.rigid.observation import RigidPilot, hinge_names, labels
+from amble.physics.rigid.simulation import RigidSimulation
 from amble.worlds import WorldLike
 
 
@@ -23,28 +17,22 @@ class CreatureEnv(TrialEnv):
 
     def __init__(
         self,
-        body: JointedCreature | str | PathLike[str] | None = None,
+        body: BodyOrFile | None = None,
         task: str = "walk",
         world: WorldLike | None = None,
         engine: str | None = None,
         precise: bool = False,
         render_mode: str | None = None,
+        reader: str = FILE_READER,
     ) -> None:
-        if (chosen := look_up("task", task, TASKS)).contested:
-            raise InputError("a contest has two players, and is not a Gymnasium environment")
-        body = usual_body(chosen.on_land) if body is None else body
-        creature = as_jointed(read_creature(body) if isinstance(body, str | PathLike) else body)
+        if body is None:
+            body = STOCK[usual_body(trial_for(quadruped(), task).task.on_land)]()
+        creature = as_jointed(loaded(body, reader))
         self.hinges = creature.hinges
-        observations = 3 + ROOT_NUMBERS + 2 * len(self.hinges) + FACES * len(creature.parts)
         trial = trial_for(creature, task, world, engine)
-        super().__init__(trial, len(self.hinges), observations, precise, render_mode)
+        super().__init__(trial, hinge_names(creature), labels(creature), precise, render_mode)
 
-    def _begin(self, options: Info) -> Any:
-        cases = self.task.cases
-        case = options.get("light", self.np_random.integers(len(cases)))
-        if case not in cases:
-            raise InputError(f"the option light is from 0 to {cases[-1]}, got {case!r}")
-        return self._trial.start(self.precise, int(case), every_touch=True)
-
-    def _fill(self, observation: Floats) -> None:
-        observe(self._simulation.rig, self._travel_m(), observation)
+    def _begin(self, case: int) -> RigidPilot:
+        simulation = self._trial.start(self.precise, case, every_touch=True)
+        assert isinstance(simulation, RigidSimulation)
+        return RigidPilot(simulation)

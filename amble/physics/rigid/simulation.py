@@ -92,10 +92,26 @@ class RigidSimulation:
     def centre_m(self) -> Floats:
         return np.array(mean_of(self.rig.parts, 0, self.rig.rules.rival, at.CENTRE))
 
+    @property
+    def command_weight(self) -> float:
+        """Against a brain a command counts double, so that it can overrule."""
+        return 2.0 if self.actors[0].creature.brain else 1.0
+
     def command(self, muscles: ArrayLike) -> None:
-        """Add to each hinge's drive. Against a brain it counts double, so that it can overrule."""
-        weight = 2 if self.actors[0].creature.brain else 1
-        self.rig.hinges[:, at.PUSH] = weight * np.asarray(muscles)
+        """Add to each hinge's drive."""
+        self.rig.hinges[:, at.PUSH] = self.command_weight * np.asarray(muscles)
+
+    def run(self, record: Record) -> int:
+        """Fill `record`, and return the ticks done: fewer after a blow-up."""
+        counts = self.rig.counts
+        counts[at.ROW] = 0
+        try:
+            self.engine.run(self._brains, record)
+        except EngineError:
+            counts[at.DIVERGED] = 1
+        done, self.diverged = max(int(counts[at.ROW]) - 1, 0), bool(counts[at.DIVERGED])
+        self.tick += done
+        return done
 
     def advance(self, ticks: int, record: bool = True) -> Trajectory:
         """The present frame and one for each tick. A blow-up cuts it short and sets `diverged`.
@@ -105,18 +121,13 @@ class RigidSimulation:
         shape = ticks + 1, len(self.rig.parts), 8
         check_record_size(shape)
         centres, poses, done = np.zeros((ticks + 1, 4)), np.zeros(shape, np.float32), 0
-        stride, counts = _STEPS_PER_CALL // self.rig.rules.steps_per_tick + 1, self.rig.counts
+        stride = _STEPS_PER_CALL // self.rig.rules.steps_per_tick + 1
         while not self.diverged:
-            rows, counts[at.ROW] = slice(done, done + stride + 1), 0
-            try:
-                self.engine.run(self._brains, Record(centres[rows], poses[rows]))
-            except EngineError:
-                counts[at.DIVERGED] = 1
-            done, self.diverged = done + max(int(counts[at.ROW]) - 1, 0), bool(counts[at.DIVERGED])
+            rows = slice(done, done + stride + 1)
+            done += self.run(Record(centres[rows], poses[rows]))
             if done == ticks:
                 break
-        time_s = np.arange(self.tick, self.tick + done + 1) / self.world.ticks_per_cycle
-        self.tick += done
+        time_s = np.arange(self.tick - done, self.tick + 1) / self.world.ticks_per_cycle
         centres, poses = centres[: done + 1], poses[: done + 1]
         lit = not np.isnan(self.light_m[0])
         return Trajectory(

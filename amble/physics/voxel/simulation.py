@@ -53,12 +53,12 @@ class VoxelSimulation:
         self.centre_m, self.light_m = body.centre * world.voxel_size, np.full(3, np.nan)
         table, columns = self.lattice.table, self.lattice.columns
         precise = accuracy == PRECISE
-        self._nerves = nerves_of(creature, body, columns, precise) if creature.brain else None
+        self.nerves = nerves_of(creature, body, columns, precise) if creature.brain else None
         table[at.POSITION : at.POSITION + 3, columns] = body.places.T
         table[at.FIRST_CONSTANT : at.FIRST_CONSTANT + at.CONSTANTS, columns] = body.constants.T
-        self._surface = surface_of(body, self.lattice, world)
-        self._muscle_columns = columns[creature.muscles[creature.filled]]
-        self._origin = np.zeros(2, np.float32)
+        self.surface = surface_of(body, self.lattice, world)
+        self.muscle_columns = columns[creature.muscles[creature.filled]]
+        self.origin = np.zeros(2, np.float32)
 
     @property
     def step_s(self) -> float:
@@ -71,7 +71,7 @@ class VoxelSimulation:
 
     def command(self, muscles: ArrayLike) -> None:
         """Push each muscle off its course, from -1 (shrunk) to 1 (swollen), by the next tick."""
-        self.lattice.table[at.NEXT_COMMAND, self._muscle_columns] = muscles
+        self.lattice.table[at.NEXT_COMMAND, self.muscle_columns] = muscles
 
     def advance(self, ticks: int, record: bool = False) -> Trajectory:
         """The present frame and one for each tick. A blow-up cuts it short and sets `diverged`."""
@@ -80,20 +80,20 @@ class VoxelSimulation:
         centres, frames = np.empty((ticks + 1, 4)), np.empty(shape, np.float32)
         work = len(self.lattice.blocks) * self.timing.steps_per_tick
         stride, first, done = _BLOCK_STEPS_PER_CALL // work + 1, self.tick, 0
-        if self._nerves:
-            self._nerves.light[:] = self.light_m / self.world.voxel_size
+        if self.nerves:
+            self.nerves.light[:] = self.light_m / self.world.voxel_size
         while True:
             wanted = min(stride, ticks - done)
             rows = slice(done, done + wanted + 1)
-            part = Record(self._origin, centres[rows], frames[rows])
+            part = Record(self.origin, centres[rows], frames[rows])
             ran = run_ticks(
                 self.lattice,
-                self._surface,
+                self.surface,
                 self.conditions,
                 self.timing,
                 part,
                 first + done,
-                self._nerves,
+                self.nerves,
             )
             done += ran
             self.diverged |= ran < wanted
