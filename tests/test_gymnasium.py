@@ -85,6 +85,28 @@ def test_each_steps_reward_is_the_change_in_the_tasks_own_score(name, monkeypatc
     assert running[:, 1].any()
 
 
+class Crouch(amble.Task):
+    def score(self, scored, world):
+        return -scored.positions_m[..., 2].max(axis=1).mean() / world.edge_m
+
+
+def test_a_users_task_that_reads_each_piece_scores_as_evaluated(lopsided):
+    for kind, body in (("Voxel", lopsided), ("Creature", waving(snake()))):
+        (steps,) = assert_zero_actions_score_as_evaluated(
+            f"amble/{kind}Walk-v0", body, task=Crouch, world=BRIEF_WORLD
+        )
+        assert sum(step[1] for step in steps) < 0
+
+
+def test_a_long_episode_asks_a_users_task_for_work_in_proportion(lopsided, monkeypatch):
+    lengths, score = [], Crouch.score
+    monkeypatch.setattr(tallies, "EVERY_STEP_UP_TO", 10)
+    monkeypatch.setattr(Crouch, "score", lambda *a: lengths.append(len(a[1])) or score(*a))
+    assert_zero_actions_score_as_evaluated("amble/VoxelWalk-v0", lopsided, task=Crouch)
+    assert lengths[:9] == list(range(2, 11))
+    assert sum(lengths) < 15 * 321
+
+
 @voxel_envs
 def test_random_actions_stay_stable_and_in_bounds(name):
     env = gymnasium.make(name, body=np.full((7, 7, 7), 3), world="sprint")

@@ -1,7 +1,8 @@
 """A jointed creature as a Gymnasium environment. docs/gymnasium.md gives the spaces and reward."""
 
 from amble.creatures.kinds import as_jointed
-from amble.creatures.stock import STOCK, quadruped, usual_body
+from amble.creatures.stock import STOCK, usual_body
+from amble.envs.tasks import TaskLike, find_task
 from amble.envs.trial_env import FILE_READER, BodyOrFile, TrialEnv, loaded
 from amble.envs.trials import trial_for
 from amble.physics.rigid.observation import RigidPilot, hinge_names, labels
@@ -18,7 +19,7 @@ class CreatureEnv(TrialEnv):
     def __init__(
         self,
         body: BodyOrFile | None = None,
-        task: str = "walk",
+        task: TaskLike = "walk",
         world: WorldLike | None = None,
         engine: str | None = None,
         precise: bool = False,
@@ -26,7 +27,7 @@ class CreatureEnv(TrialEnv):
         reader: str = FILE_READER,
     ) -> None:
         if body is None:
-            body = STOCK[usual_body(trial_for(quadruped(), task).task.on_land)]()
+            body = STOCK[usual_body(find_task(task, may_import=True).on_land)]()
         creature = as_jointed(loaded(body, reader))
         self.hinges = creature.hinges
         trial = trial_for(creature, task, world, engine)

@@ -37,7 +37,7 @@ class Rescoring(Tally):
 
     def __init__(self, trial: Trial, simulation: Simulation) -> None:
         super().__init__(trial, simulation)
-        self._records = getattr(trial.task, "records", False)
+        self._records, self._due = trial.task.records, 0
         first = simulation.advance(0, self._records)
         if first.positions_m is not None:
             check_record_size((self._frames, first.positions_m.shape[1], FRAME_FIELDS))
@@ -52,9 +52,10 @@ class Rescoring(Tally):
         for name, frames in self._path.items():
             frames[self._count] = latest[name][0]
         self._count = count = self._count + 1
-        if count == self._frames or count % math.ceil(count / EVERY_STEP_UP_TO) == 0:
+        if count >= self._due:
+            self._due = min(count + 1 + count // EVERY_STEP_UP_TO, self._frames)
             task, path = self._trial.task, Trajectory(**self._path)[:count]
-            self.score = float(task.score(path, self._trial.world))
+            self.score = task.checked_score(path, self._trial.world)
             self.distance_m = float(task.distance_m(path))
 
 

@@ -111,7 +111,7 @@ class TrialEnv(gymnasium.Env[Floats, Floats], ABC):
             self._tally.add(reading)
             self._fitness = self._tally.score
         if timed_out and len(self.task.cases) == 1:  # Of several, only the mean has a floor.
-            self._fitness = max(self._fitness, self.task.worst_fitness)
+            self._fitness = max(self._fitness, self.task.least_fitness)
         self._running = not (diverged or timed_out)
         return observation, self._fitness - before, diverged, timed_out, self._finish(observation)
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from amble.creatures.kinds import as_voxel
 from amble.creatures.stock import arch
+from amble.envs.tasks import TaskLike
 from amble.envs.trial_env import FILE_READER, BodyOrFile, TrialEnv, loaded
 from amble.envs.trials import trial_for
 from amble.errors import look_up
@@ -25,7 +26,7 @@ class VoxelEnv(TrialEnv):
     def __init__(
         self,
         body: BodyOrFile | None = None,
-        task: str = "walk",
+        task: TaskLike = "walk",
         world: WorldLike | None = None,
         precise: bool = False,
         render_mode: str | None = None,
