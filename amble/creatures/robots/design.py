@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from amble.creatures.robots.layers import CODINGS, coding_of, read_layers
-from amble.creatures.robots.reading import grid_figures, require_grid
+from amble.creatures.robots.reading import box_around, grid_figures, require_grid
 from amble.creatures.robots.tags import MAX_DEPTH, flag, has, integer, number, read_xml, text
+from amble.creatures.voxel import MAX_SIDE
 from amble.errors import InputError, concerning
 
 STRUCTURE, STOP = "VXC/Structure", "Simulator/StopCondition"
@@ -27,7 +28,17 @@ class Design:
     root: Element  # The VXA element, after any overlay.
     format: str
     palette: list[Element]
-    cells: NDArray[np.int16]  # [x, y, z]: positions in the palette, from 1.
+    grid: NDArray[np.int16]  # [x, y, z]: positions in the palette, from 1.
+
+    @cached_property
+    def _box(self) -> tuple[slice, ...]:
+        crop = max(self.grid.shape) > MAX_SIDE and self.grid.any()
+        return box_around(self.grid) if crop else (slice(None),)
+
+    @property
+    def cells(self) -> NDArray[np.int16]:
+        """The grid, cropped to the body if it is too large for amble. Other arrays match this."""
+        return self.grid[self._box]
 
     @cached_property
     def used(self) -> dict[int, Element]:
@@ -46,7 +57,7 @@ class Design:
         holder = self.root.find(f"{inside}/{name}")
         if holder is None or not has(holder, "Layer") or not self.used:
             return None
-        values = np.where(self.cells, read_layers(holder, self.cells.shape), 0.0)
+        values = np.where(self.cells, read_layers(holder, self.grid.shape)[self._box], 0.0)
         if not np.isfinite(values).all():
             raise InputError(f"{name} holds a value that is not a finite number")
         return values
@@ -74,7 +85,7 @@ class Design:
         return number(self.root, f"{THERMAL}/TempAmp", base) - base
 
     def figures(self) -> dict[str, Any]:
-        root, figures = self.root, grid_figures(self.cells)
+        root, figures = self.root, grid_figures(self.grid)
         stated = {
             "period_s": self.period_s,
             "temp_amplitude": self.temp_amplitude,

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from amble.creatures.robots.design import FLUID, GRAVITY, STOP, STRUCTURE, TEMP_PHASE, Design
 from amble.creatures.robots.dialects import Dialect
-from amble.creatures.robots.tags import flag, has, integer, number
+from amble.creatures.robots.tags import flag, has, integer, number, text
 
 _FEATURES, _ATTACH = "Simulator/Features", "Simulator/AttachDetach"
 _EVOSORO = (Dialect.MAIN, Dialect.LAND_WATER, Dialect.AMBLE)
-_NOT_ZERO = re.compile(r"[1-9]|true", re.IGNORECASE)
+_NOT_ZERO = re.compile(r"(?<![\w.+-])[+-]?[0.]*[1-9]")  # A number, not its exponent.
 
 # Each is in effect where its tag holds a number other than zero.
 _SWITCHES: dict[Dialect | None, dict[str, str]] = {
@@ -24,7 +24,6 @@ _SWITCHES: dict[Dialect | None, dict[str, str]] = {
     Dialect.MAIN: {
         "Environment/StickyFloor": "a sticky floor",
         "Environment/FallingProhibited": "stopping at a fall",
-        "Environment/NeedleInHaystack": "a needle to track in place of the body",
         "Environment/Sources/Source/SourceEnabled": "sources of stimuli",
         "Environment/NeuralNet/NeuralNetUpdatesPerTempCycle": "a neural controller",
     },
@@ -78,11 +77,9 @@ def _in_every_simulator(design: Design) -> Iterator[str]:
         yield "a non-cubic lattice (Lattice)"
     if any(integer(material, "MatType") for material in design.used.values()):
         yield "materials made of other materials (MatType)"
-    for n, model in design.per_material("MatModel").items():
-        limits = (design.per_material(tag)[n] for tag in ("Fail_Stress", "Fail_Strain"))
-        if model > 1 or (model and any(limits)):
-            yield "material failure or plasticity (MatModel)"
-            break
+    laws = (design.per_material(tag).values() for tag in ("MatModel", "Fail_Stress", "Fail_Strain"))
+    if any(model > 1 or (model and any(limits)) for model, *limits in zip(*laws, strict=True)):
+        yield "material failure or plasticity (MatModel)"
     radii = (number(root, f"{_FEATURES}/{axis}MixRadius") for axis in ("", *"XYZ"))
     if flag(root, f"{_FEATURES}/BlendingEnabled") and any(radii):
         yield "blending of materials (BlendingEnabled)"
@@ -163,7 +160,8 @@ def _ignored(design: Design, dialect: Dialect) -> Iterator[str]:
     if _has_cilia(design) and not flag(design.root, "Simulator/EnableCilia"):
         yield "its cilia (EnableCilia is off)"
     for element in design.root.iter():
-        if element.tag.endswith("Enabled") and (element.text or "").strip().lower() == "true":
+        is_switch = "Enable" in element.tag or element.tag in ("StickyFloor", "FluidEnvironment")
+        if is_switch and text(element, ".").lower() == "true":
             yield f"{element.tag:.60} (only a number switches it on)"
 
 
@@ -191,4 +189,7 @@ def survey(design: Design, dialect: Dialect, named: bool) -> tuple[list[str], li
         (ignored if named and owner not in (None, dialect) else refused).append(name)
     (ignored if named else refused).extend(_of_other_forks(design))
     ignored += _strangers(design)
-    return _listed(refused), [f"{dialect} ignores {', '.join(_listed(ignored))}"] * bool(ignored)
+    notes = [f"{dialect} ignores {', '.join(_listed(ignored))}"] * bool(ignored)
+    if flag(design.root, "Environment/NeedleInHaystack"):
+        notes.append("amble tracks the centre of mass, not the needle (NeedleInHaystack)")
+    return _listed(refused), notes

@@ -12,7 +12,7 @@ from amble.creatures.robots.design import DRAG, FLUID, GRAVITY, STOP, TEMP_PHASE
 from amble.creatures.robots.dialects import OWN, Dialect
 from amble.creatures.robots.reading import box_around
 from amble.creatures.robots.tags import flag, has, integer, number, text
-from amble.creatures.voxel import MAX_SIDE, PROPERTY_RANGES, Material, VoxelCreature
+from amble.creatures.voxel import PROPERTY_RANGES, Material, VoxelCreature
 from amble.errors import InputError
 from amble.worlds import MAX_AMPLITUDE, World
 
@@ -34,14 +34,8 @@ _DECIMALS = 12  # Enough to drop the noise in 0.01 x 14.
 
 
 def implied(materials: NDArray[np.int8], world: World) -> dict[str, Floats]:
-    """Every per-voxel property as it is where a creature does not give it."""
-    hard = materials == Material.HARD
-    values: dict[str, Any] = {"phase": 0.0, "max_swell": MAX_AMPLITUDE, "max_shrink": MAX_AMPLITUDE}
-    values["stiffness"] = np.where(hard, world.hard_modulus, world.soft_modulus)
-    return {
-        name: np.broadcast_to(values[name] if name in values else getattr(world, name), hard.shape)
-        for name in PROPERTY_RANGES
-    }
+    """The per-voxel properties that a creature need not give."""
+    return VoxelCreature(materials).resolved(world) | {"phase": np.zeros(materials.shape)}
 
 
 def _commonest(values: Floats, otherwise: float) -> float:
@@ -76,14 +70,6 @@ class Translation:
                 if named in (Material.SOFT, Material.HARD):
                     kinds[(self.design.cells == n) & (cte == 0)] = named
         return kinds.astype(np.int8)
-
-    @cached_property
-    def box(self) -> tuple[slice, ...]:
-        """The whole grid, unless only the part around the body is within amble's limit."""
-        return box_around(self.filled) if max(self.filled.shape) > MAX_SIDE else (slice(None),)
-
-    def body(self) -> VoxelCreature:
-        return VoxelCreature(self.materials[self.box])
 
     def _actuated(self) -> bool:
         heated = self.design.switch(THERMAL, "TempEnabled")
@@ -121,6 +107,8 @@ class Translation:
             by_type *= self.period if kind == _CYCLES else 1
             if kind == _SECONDS and self.dialect == Dialect.MAIN:
                 by_type += number(root, f"{STOP}/AfterlifeTime")
+        elif kind and self.dialect != Dialect.VOXCRAFT:
+            raise InputError(f"stopping by steps, energy or motion (StopConditionType {kind})")
         terms = root.findall(f"{STOP}/StopConditionFormula/mtSUB/*")
         if [term.tag for term in terms] == ["mtVAR", "mtCONST"] and text(terms[0], ".") == "t":
             by_formula = number(root, f"{STOP}/StopConditionFormula/mtSUB/mtCONST")
@@ -164,7 +152,7 @@ class Translation:
             "gravity": gravity,
             "water_drag": drag or USUAL.water_drag / USUAL.density * density,
         }
-        land["drop_height"] = box_around(self.filled)[2].start * design.voxel_size_m
+        land["drop_height"] = box_around(design.grid)[2].start * design.voxel_size_m
         return "walk", land | self._slope()
 
     def _slope(self) -> dict[str, Any]:
@@ -255,5 +243,5 @@ class Translation:
         for name, values in self.properties.items():
             matters = self.filled if name in PALETTE_TAGS else kinds >= Material.MUSCLE
             if (values != usual[name])[matters].any():
-                given[name] = np.where(matters, values, usual[name])[self.box]
-        return self.body().replace(world=world, task=self._medium[0], **given)
+                given[name] = np.where(matters, values, usual[name])
+        return VoxelCreature(kinds, world=world, task=self._medium[0], **given)

@@ -5,6 +5,7 @@ from amble.creatures.robots.dialects import dialect_named, dialect_of
 from amble.creatures.robots.features import survey
 from amble.creatures.robots.reading import Reading, RobotFile
 from amble.creatures.robots.trial import Translation
+from amble.creatures.voxel import VoxelCreature
 from amble.errors import InputError
 
 
@@ -17,7 +18,7 @@ def read_voxcad(file: RobotFile) -> Reading:
     try:
         if not design.used:
             raise InputError("a body with no voxels (for a base.vxa, name one of its .vxd files)")
-        body = translation.body()
+        body = VoxelCreature(translation.materials)
         creature = translation.creature()
     except InputError as error:
         unsupported.append(str(error))

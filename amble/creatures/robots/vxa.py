@@ -9,7 +9,7 @@ from xml.dom.minidom import Document, Element
 
 import numpy as np
 
-from amble.creatures.robots.design import BASE_TEMPERATURE, TEMP_PHASE, design_of
+from amble.creatures.robots.design import BASE_TEMPERATURE, TEMP_PHASE, Design, design_of
 from amble.creatures.robots.dialects import OWN, Dialect
 from amble.creatures.robots.layers import FIRST_CODE
 from amble.creatures.robots.palette import Palette, palette_of
@@ -129,6 +129,15 @@ class _Writer:
             (RESTART, self._seconds(world.unscored_cycles)),
         ]
 
+    def _most_swell(self) -> float:
+        if self._clipped("max_swell"):
+            return float(self.reach["max_swell"].max())
+        return max(self._cte(values) for _, values in self.palette.entries) * self.swing
+
+    def _cte(self, values: dict[str, float]) -> float:
+        """A muscle at rest keeps a trace, by which it is still read as a muscle."""
+        return _tidy(max(values["amplitude"] / self.swing, 1e-20))
+
     def _environment(self) -> Tree:
         world, land = self.world, int(self.creature.task is None)
         thermal = {
@@ -143,18 +152,16 @@ class _Writer:
         return [
             ("Gravity", [("GravEnabled", land), ("GravAcc", pull), ("FloorEnabled", land)]),
             ("Thermal", list(thermal.items())),
-            ("GrowthAmplitude", float(self.reach["max_swell"].max(initial=0))),
+            ("GrowthAmplitude", self._most_swell()),
             ("FluidEnvironment", 1 - land),
             ("AggregateDragCoefficient", world.water_drag),
         ]
 
     def _material(self, position: int, kind: Material, values: dict[str, float]) -> Tree:
-        # A muscle at rest keeps a trace of CTE, by which it is still read as a muscle.
-        cte = _SIGNS.get(kind, 0) * max(values["amplitude"] / self.swing, 1e-20)
         phase = (values["phase"] - self.world.settle_cycles) % 1
         mechanical = {tag: values[name] for name, tag in PALETTE_TAGS.items()} | {
             "Poissons_Ratio": 0,
-            "CTE": _tidy(cte),
+            "CTE": _SIGNS.get(kind, 0) * self._cte(values),
             TEMP_PHASE: 2 * math.pi * phase * (kind in _SIGNS),
             WAKING: self._seconds(self.world.settle_cycles),
         }
@@ -187,7 +194,7 @@ class _Writer:
             ("Structure", structure),
         ]
 
-    def _differences(self, shared: Tree, unstated: dict[str, Any]) -> Iterator[str]:
+    def _differences(self, design: Design, unstated: dict[str, Any]) -> Iterator[str]:
         """How the four simulators will depart from amble's trial."""
         world, rounded = self.world, self.palette.rounded
         if self.creature.task and world.water_drag:
@@ -200,16 +207,16 @@ class _Writer:
                 "but classic, and the exact stiffness main and land-water"
             )
         if any(map(self._clipped, _LIMITS)):
-            faithful = [each for each in Dialect if self._clips_alike(shared, each)]
-            yield f"its clipped wave is kept only by {', '.join([*faithful, Dialect.AMBLE])}"
+            faithful = [each for each in Dialect if self._clips_alike(Translation(design, each))]
+            yield f"its clipped wave is kept only by {', '.join(faithful)}"
         if "drop_height" in unstated and self.creature.task is None:
             yield "they start it above its empty bottom layers, whatever drop_height is"
         unread = unstated.keys() - _IN_THE_PALETTE - {"drop_height", "gravity"}
         if unread:
             yield f"only amble reads {', '.join(sorted(unread))}"
 
-    def _clips_alike(self, shared: Tree, dialect: Dialect) -> bool:
-        theirs, muscles = _reread(shared, dialect).properties, self.creature.muscles
+    def _clips_alike(self, reading: Translation) -> bool:
+        theirs, muscles = reading.properties, self.creature.muscles
         reach = (np.minimum(theirs[name], theirs["amplitude"])[muscles] for name in _LIMITS)
         return all(map(np.allclose, reach, (self.reach[name] for name in _LIMITS)))
 
@@ -219,15 +226,12 @@ class _Writer:
         beyond = [name for name in self.palette.rounded if name not in ("phase", "stiffness")]
         beyond += filter(self._clipped, _LIMITS)
         layers: Tree = [(name, _numbers(self.palette.exact[name])) for name in beyond]
-        stated = _reread([*shared, (OWN, layers)], Dialect.AMBLE).stated_world()
+        design = design_of(parse_xml(_xml([*shared, (OWN, layers)]).encode()))
+        stated = Translation(design, Dialect.AMBLE).stated_world()
         unstated = {name: value for name, value in self.world if value != getattr(stated, name)}
-        notes = list(self._differences(shared, unstated))
+        notes = list(self._differences(design, unstated))
         own = [*(("Note", note) for note in notes), ("World", list(unstated.items())), *layers]
         return _xml([*shared, (OWN, own)]), notes
-
-
-def _reread(tree: Tree, dialect: Dialect) -> Translation:
-    return Translation(design_of(parse_xml(_xml(tree).encode())), dialect)
 
 
 def to_vxa(creature: VoxelCreature) -> tuple[str, list[str]]:
