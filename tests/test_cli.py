@@ -160,7 +160,7 @@ def test_options_override_the_file(cli):
         ("compare --encodings direct --vary task=walk,table", "", "separate comparisons"),
         ("compare --vary hard_modulus=1e7,1e15", "", "too stiff"),
         ("merge . .", "", "not a run"),
-        ("train e.toml", "", ".json and .npy"),
+        ("train e.toml", "", "are read from .json, .vxa"),
         ("train . -o m.pt", "", ".safetensors"),
         ("evolve --map e.toml", "size = 3", "damaged"),
         ("evolve --encoding denoiser --train-on .", "", "holds no run"),

@@ -25,7 +25,7 @@ def blocks(page, language):
     [
         "README.md",
         *(f"docs/{n}.md" for n in ("commands", "gymnasium", "runs", "learning", "analysis")),
-        *(f"docs/{n}.md" for n in ("jointed", "contests")),
+        *(f"docs/{n}.md" for n in ("jointed", "contests", "robot-files")),
     ],
 )
 def test_the_python_examples_run(page, tmp_path, monkeypatch, capsys):

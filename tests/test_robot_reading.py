@@ -15,6 +15,7 @@ from amble.runs.examples import read_examples
 
 PHASES = structure(PhaseOffset=layers("0.25, 0.125, "))
 FORMULA = {"StopConditionFormula": {"mtSUB": {"mtVAR": "t", "mtCONST": 3}}}
+SLOPE = {"FloorSlope": -45, "FloorSlopeEnabled": 1}
 WAKING = "TurnOnThermalExpansionAfterThisManySeconds"
 
 
@@ -105,7 +106,9 @@ def test_the_dialect_and_the_timing_are_told_from_the_file(tmp_path, changes, di
         ({"FluidEnvironment": 1, "AggregateDragCoefficient": 600}, "swim", {"water_drag": 600}),
         ({"Gravity": {"GravEnabled": "True"}}, "swim", {"water_drag": 0}),
         ({"Gravity": {"FloorEnabled": 1}}, None, {"gravity": 0}),
-        ({"Gravity": {"FloorEnabled": 1, "FloorSlope": -45}}, None, {"terrain_height": -12}),
+        ({"Gravity": {"FloorEnabled": 1} | SLOPE}, None, {"terrain_height": -12}),
+        ({"Gravity": {"FloorEnabled": 1, "FloorSlope": 9}}, None, {"terrain": "flat"}),
+        ({}, None, {"model": "voxcad", "kin_links": 3}),
     ],
 )
 def test_a_file_brings_its_world(tmp_path, environment, task, settings):
@@ -130,6 +133,11 @@ def test_a_small_body_is_cut_out_of_a_large_grid(tmp_path):
     assert creature.properties["phase"].ravel().tolist() == [70, 71]
 
 
+def region(**changes):
+    box = {"PrimType": 0, "dX": 0.1, "dY": 1, "dZ": 1} | changes
+    return {"environment": {"Boundary_Conditions": {"NumBCs": 1, "FRegion": box}}}
+
+
 CILIA = {"material": {"Cilia": 1}, "body": structure(BaseCiliaForce=layers("0,1,0,0,0,0"))}
 ATTACH = {"simulator": {"AttachDetach": {"EnableAttach": 1}}}
 
@@ -140,7 +148,8 @@ ATTACH = {"simulator": {"AttachDetach": {"EnableAttach": 1}}}
         ("cilia", CILIA, {"simulator": {"EnableCilia": 1}}),
         ("attachment", ATTACH, {"material": {"Sticky": 1}}),
         ("fixed voxels", {"material": {"Fixed": 0}}, {"material": {"Fixed": 1}}),
-        ("fixed regions", {}, {"environment": {"Fixed_Regions": {"NumFixed": 1}}}),
+        ("fixed regions", region(X=1.0, DofFixed=63), region(X=0.9, DofFixed=63)),
+        ("forced regions", region(), region(ForceZ=-1)),
         ("sticky floor", {"environment": {"StickyFloor": 0}}, {"environment": {"StickyFloor": 1}}),
         (
             "growth",

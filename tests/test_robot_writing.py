@@ -17,12 +17,14 @@ bodies = arrays(
     np.int8, array_shapes(min_dims=3, max_dims=3, max_side=5), elements=st.integers(0, 4)
 ).filter(np.any)
 worlds = st.builds(
-    lambda world, **changes: world.replace(**changes),
+    lambda world, laws, **changes: world.replace(**laws, **changes),
     st.sampled_from([world for world in WORLDS.values() if world.terrain == "flat"]),
+    st.sampled_from([{}, {"model": "voxcad"}, {"model": "voxcad", "poissons_ratio": 0.35}]),
     settle_cycles=st.floats(0, 3),
     period=st.floats(0.01, 1),
     amplitude=st.sampled_from([0, 0.07, 1 / 3]),
     drop_height=st.sampled_from([0, 0.0123]),
+    kin_links=st.integers(1, 12),
     self_collision=st.booleans(),
 )
 
@@ -136,9 +138,9 @@ def test_what_a_format_cannot_keep_is_said_or_refused(tmp_path, walker, caplog):
 
 
 def test_a_champions_vxa_holds_its_trial_or_is_not_written(tmp_path):
-    run = small_run(tmp_path / "swim", task="swim", evaluations=16)
+    run = small_run(tmp_path / "flat", evaluations=16)
     assert_same_trial(amble.load(run.folder / "champion.vxa"), amble.load(run))
-    assert amble.inspect(run)["task"] == "swim"
+    assert amble.inspect(run)["world"]["warmup_cycles"] == 1
     run = small_run(tmp_path / "steps", world=BRIEF_WORLD | {"terrain": "steps"}, evaluations=16)
     assert (run.folder / "champion.json").exists()
     assert not (run.folder / "champion.vxa").exists()

@@ -50,14 +50,14 @@ def _expand(path: Path, suffixes: Sequence[str]) -> list[Path]:
     if any(each.suffix.lower() == ".vxd" for each in found):
         found = [each for each in found if each.name != BASE_NAME]
     if not found:
-        raise InputError(f"{path} holds no run and no {' or '.join(suffixes)} file to train on")
+        raise InputError(f"{path} holds no run and no file ({', '.join(suffixes)}) to train on")
     return found
 
 
 def _in_file(path: Path, space: ArraySpace[Any]) -> Iterable[Any]:
     suffix, suffixes = path.suffix.lower(), _SUFFIXES[type(space)]
     if suffix not in suffixes:
-        raise InputError(f"{path}: {space.plural} are read from {' and '.join(suffixes)} files")
+        raise InputError(f"{path}: {space.plural} are read from {', '.join(suffixes)} files")
     if isinstance(space, BodySpace) and suffix != ".npy":
         reading = read_file(path)
         with concerning(path):  # A map learns only materials, so the rest of a file is no matter.

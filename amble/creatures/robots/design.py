@@ -17,6 +17,7 @@ from amble.errors import InputError, concerning
 
 STRUCTURE, STOP = "VXC/Structure", "Simulator/StopCondition"
 GRAVITY, THERMAL = "Environment/Gravity", "Environment/Thermal"
+SLOPE = f"{GRAVITY}/FloorSlope"
 FLUID, DRAG = "Environment/FluidEnvironment", "Environment/AggregateDragCoefficient"
 TEMP_PHASE, BASE_NAME = "MaterialTempPhase", "base.vxa"
 BASE_TEMPERATURE = 25.0

@@ -3,29 +3,26 @@
 import re
 from collections.abc import Iterator
 
-from amble.creatures.robots.design import FLUID, GRAVITY, STOP, STRUCTURE, TEMP_PHASE, Design
+from amble.creatures.robots.design import FLUID, GRAVITY, SLOPE, STOP, STRUCTURE, TEMP_PHASE, Design
 from amble.creatures.robots.dialects import Dialect
+from amble.creatures.robots.regions import regions_in_effect
 from amble.creatures.robots.tags import flag, has, integer, number, text
 
 _FEATURES, _ATTACH = "Simulator/Features", "Simulator/AttachDetach"
 _EVOSORO = (Dialect.MAIN, Dialect.LAND_WATER, Dialect.AMBLE)
+_IDLE_SPEED_LIMIT = 0.1  # Edges a step, which no stable body reaches.
 _NOT_ZERO = re.compile(r"(?<![\w.+-])[+-]?[0.]*[1-9]")  # A number, not its exponent.
 
 # Each is in effect where its tag holds a number other than zero.
 _SWITCHES: dict[Dialect | None, dict[str, str]] = {
     None: {
-        "Environment/Boundary_Conditions/NumBCs": "fixed regions or forced regions",
-        "Environment/Fixed_Regions/NumFixed": "fixed regions",
-        "Environment/Forced_Regions/NumForced": "forced regions",
         f"{_FEATURES}/VolumeEffectsEnabled": "volume effects",
-        f"{_FEATURES}/MaxVelLimitEnabled": "a speed limit",
         "Simulator/EquilibriumMode/EquilibriumModeEnabled": "equilibrium mode",
     },
     Dialect.MAIN: {
         "Environment/StickyFloor": "a sticky floor",
         "Environment/FallingProhibited": "stopping at a fall",
         "Environment/Sources/Source/SourceEnabled": "sources of stimuli",
-        "Environment/NeuralNet/NeuralNetUpdatesPerTempCycle": "a neural controller",
     },
     Dialect.VOXCRAFT: {f"{_ATTACH}/EnableDetach": "detachment"},
 }
@@ -44,7 +41,7 @@ _KNOWN_TAGS = {
         RecordHistory FitnessFunction ForceField SavePositionOfAllVoxels EnableTargetCloseness
         MaxDistInVoxelLengthsToCountAsPair EnableCilia EnableSignals SecondaryExperiment
         ReinitializeInitialPositionAfterThisManySeconds EnableExpansion""",
-    "Environment": """Boundary_Conditions Fixed_Regions Forced_Regions Gravity Thermal NeuralNet
+    "Environment": """Boundary_Conditions Fixed_Regions Forced_Regions Gravity Thermal
         GrowthAmplitude MinGrowthTime GrowthModel NormDistByVol SaveTraces TimeBetweenTraces
         StickyFloor FallingProhibited OnsetRelative TerminationRelative NormalizationExponent
         BallisticSlowdownFact MaxSlowdownPermitted NumTimeStepsInWindow NeedleInHaystack
@@ -69,8 +66,12 @@ def _any_material(design: Design, tag: str) -> bool:
     return any(design.per_material(tag).values())
 
 
-def _in_every_simulator(design: Design) -> Iterator[str]:
+def _in_any_simulator(design: Design, dialect: Dialect) -> Iterator[str]:
     root = design.root
+    yield from regions_in_effect(design)
+    limit = number(root, f"{_FEATURES}/MaxVoxVelLimit", _IDLE_SPEED_LIMIT)
+    if flag(root, f"{_FEATURES}/MaxVelLimitEnabled") and limit < _IDLE_SPEED_LIMIT:
+        yield "a speed limit (MaxVelLimitEnabled)"
     stretches = (number(root, f"VXC/Lattice/{axis}_Dim_Adj", 1) - 1 for axis in "XYZ")
     shifts = (number(root, f"VXC/Lattice/{a}_{b}_Offset") for a in "XY" for b in ("Line", "Layer"))
     if any(stretches) or any(shifts):
@@ -78,10 +79,12 @@ def _in_every_simulator(design: Design) -> Iterator[str]:
     if any(integer(material, "MatType") for material in design.used.values()):
         yield "materials made of other materials (MatType)"
     laws = (design.per_material(tag).values() for tag in ("MatModel", "Fail_Stress", "Fail_Strain"))
-    if any(model > 1 or (model and any(limits)) for model, *limits in zip(*laws, strict=True)):
-        yield "material failure or plasticity (MatModel)"
+    breaks = dialect not in _EVOSORO  # evosoro only counts the links that fail.
+    for model, *limits in zip(*laws, strict=True):
+        if model > 1 or (model and breaks and any(limits)):
+            yield "material failure or plasticity (MatModel)"
     radii = (number(root, f"{_FEATURES}/{axis}MixRadius") for axis in ("", *"XYZ"))
-    if flag(root, f"{_FEATURES}/BlendingEnabled") and any(radii):
+    if dialect == Dialect.CLASSIC and flag(root, f"{_FEATURES}/BlendingEnabled") and any(radii):
         yield "blending of materials (BlendingEnabled)"
 
 
@@ -133,13 +136,13 @@ def _of_other_forks(design: Design) -> Iterator[str]:
             yield f"the per-voxel layers {holder.tag:.60}"
 
 
-def _demands(design: Design) -> Iterator[tuple[Dialect | None, str]]:
+def _demands(design: Design, dialect: Dialect) -> Iterator[tuple[Dialect | None, str]]:
     """Each feature in effect, with the one simulator that has it, or None for all."""
-    for dialect, switches in _SWITCHES.items():
+    for owner, switches in _SWITCHES.items():
         for path, name in switches.items():
             if _holds_something(design, path):
-                yield dialect, f"{name} ({path.rpartition('/')[2]})"
-    yield from ((None, name) for name in _in_every_simulator(design))
+                yield owner, f"{name} ({path.rpartition('/')[2]})"
+    yield from ((None, name) for name in _in_any_simulator(design, dialect))
     yield from ((Dialect.MAIN, name) for name in _in_main(design))
     yield from ((Dialect.VOXCRAFT, name) for name in _in_voxcraft(design))
 
@@ -157,6 +160,8 @@ def _ignored(design: Design, dialect: Dialect) -> Iterator[str]:
         yield TEMP_PHASE
     if dialect not in (Dialect.LAND_WATER, Dialect.AMBLE) and flag(design.root, FLUID):
         yield "FluidEnvironment"
+    if number(design.root, SLOPE) and not flag(design.root, f"{SLOPE}Enabled"):
+        yield "FloorSlope (later forks read it, with FloorSlopeEnabled)"
     if _has_cilia(design) and not flag(design.root, "Simulator/EnableCilia"):
         yield "its cilia (EnableCilia is off)"
     for element in design.root.iter():
@@ -185,7 +190,7 @@ def survey(design: Design, dialect: Dialect, named: bool) -> tuple[list[str], li
     """
     refused: list[str] = []
     ignored = list(_ignored(design, dialect))
-    for owner, name in _demands(design):
+    for owner, name in _demands(design, dialect):
         (ignored if named and owner not in (None, dialect) else refused).append(name)
     (ignored if named else refused).extend(_of_other_forks(design))
     ignored += _strangers(design)

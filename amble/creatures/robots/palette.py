@@ -52,8 +52,8 @@ def palette_of(creature: VoxelCreature, world: World) -> Palette:
     values["phase"] = values["phase"] % 1
     kinds = creature.materials[filled]
     groups = _groups(kinds, [np.log(v) if n == "stiffness" else v for n, v in values.items()])
-    plain = implied(np.array(list(COLOURS), np.int8), world)
-    entries = [(kind, {n: float(plain[n][kind - 1]) for n in _GROUPED}) for kind in COLOURS]
+    plain = implied(np.array([[list(COLOURS)]], np.int8), world)
+    entries = [(kind, {n: float(plain[n].flat[kind - 1]) for n in _GROUPED}) for kind in COLOURS]
     positions, rounded, taken = np.zeros(len(kinds), np.int64), set(), set()
     for group in np.unique(groups):
         members = groups == group

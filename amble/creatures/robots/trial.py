@@ -8,7 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from amble.creatures.robots.design import DRAG, FLUID, GRAVITY, STOP, TEMP_PHASE, THERMAL, Design
+from amble.creatures.robots.design import (
+    DRAG,
+    FLUID,
+    GRAVITY,
+    SLOPE,
+    STOP,
+    TEMP_PHASE,
+    THERMAL,
+    Design,
+)
 from amble.creatures.robots.dialects import OWN, Dialect
 from amble.creatures.robots.reading import box_around
 from amble.creatures.robots.tags import flag, has, integer, number, text
@@ -30,6 +39,7 @@ WAKING, RESTART = (
     "ReinitializeInitialPositionAfterThisManySeconds",
 )
 _SECONDS, _CYCLES, _SECONDS_OR_STILL = 2, 3, 7  # Values of StopConditionType.
+OLDER_MODEL, LINKS_A_HORIZON, _MOST_KIN_LINKS = "voxcad", 1.5, 12
 _DECIMALS = 12  # Enough to drop the noise in 0.01 x 14.
 
 
@@ -60,15 +70,14 @@ class Translation:
 
     @cached_property
     def materials(self) -> NDArray[np.int8]:
-        """A passive material is hard if it is stiffer than the muscles, or than the softest."""
+        """Passive ones are hard if so named, or stiffer than the muscles or else the softest."""
         cte, modulus = self.design.per_voxel("CTE"), self.design.per_voxel("Elastic_Mod")
         hard = modulus > _commonest(modulus[cte != 0], modulus[self.filled].min())
         kinds = np.select([~self.filled, cte > 0, cte < 0, hard], [0, 3, 4, 2], 1)
-        if self.dialect == Dialect.AMBLE:
-            for n, material in self.design.used.items():
-                named = Material.__members__.get(text(material, "Name").upper())
-                if named in (Material.SOFT, Material.HARD):
-                    kinds[(self.design.cells == n) & (cte == 0)] = named
+        for n, material in self.design.used.items():
+            named = Material.__members__.get(text(material, "Name").upper())
+            if named in (Material.SOFT, Material.HARD):
+                kinds[(self.design.cells == n) & (cte == 0)] = named
         return kinds.astype(np.int8)
 
     def _actuated(self) -> bool:
@@ -156,8 +165,7 @@ class Translation:
         return "walk", land | self._slope()
 
     def _slope(self) -> dict[str, Any]:
-        degrees = number(self.root, f"{GRAVITY}/FloorSlope")
-        if not degrees or not flag(self.root, f"{GRAVITY}/FloorSlopeEnabled", True):
+        if not flag(self.root, f"{SLOPE}Enabled") or not (degrees := number(self.root, SLOPE)):
             return {}
         self.notes.append(f"FloorSlope, which only later forks read, is {degrees:g} degrees up +x")
         rise = math.tan(math.radians(degrees)) * USUAL.terrain_spacing
@@ -176,6 +184,19 @@ class Translation:
             "contact_damping": number(root, f"{damping}/ColDampingZ", 1.0),
             "global_damping": number(root, f"{damping}/SlowDampingZ", slow),
             "self_collision": collides,
+        }
+
+    def _laws(self) -> dict[str, Any]:
+        """VoxCad and evosoro hold an older Voxelyze than voxcraft does."""
+        ratios = self.design.per_voxel("Poissons_Ratio")[self.filled]
+        if self.dialect == Dialect.VOXCRAFT:
+            self.notes += ["Poisson's ratio is taken as 0"] * bool(ratios.any())
+            return {}
+        horizon = number(self.root, "Simulator/Collisions/CollisionHorizon", 2)
+        return {
+            "model": OLDER_MODEL if self.dialect != Dialect.AMBLE or ratios.any() else USUAL.model,
+            "poissons_ratio": ratios.mean().clip(ratios.min(), ratios.max()),
+            "kin_links": int(np.clip(LINKS_A_HORIZON * horizon, 1, _MOST_KIN_LINKS)),
         }
 
     def _wave(self) -> dict[str, Floats]:
@@ -214,8 +235,6 @@ class Translation:
             values["stiffness"] = stiffness
         for name in PROPERTY_RANGES if self.dialect == Dialect.AMBLE else ():
             values |= {} if (own := design.layer(name, OWN)) is None else {name: own}
-        if any(design.per_material("Poissons_Ratio").values()):
-            self.notes.append("Poisson's ratio is taken as 0")
         return values
 
     def stated_world(self) -> World:
@@ -232,14 +251,17 @@ class Translation:
         if not hard.any():
             ratio = USUAL.hard_modulus / USUAL.soft_modulus
             settings["hard_modulus"] = settings["soft_modulus"] * ratio
-        return World.of(settings | self._medium[1] | self._contact() | self._timing())
+        return World.of(
+            settings | self._medium[1] | self._contact() | self._laws() | self._timing()
+        )
 
     def creature(self) -> VoxelCreature:
         world, kinds = self.stated_world(), self.materials
         if self.dialect == Dialect.AMBLE:
             own = {each.tag: each.text for each in self.root.iterfind(f"{OWN}/World/*")}
             world = world.replace(**own)
-        usual, given = implied(kinds, world), {}
+        usual = implied(kinds, world)
+        given: dict[str, Any] = {}
         for name, values in self.properties.items():
             matters = self.filled if name in PALETTE_TAGS else kinds >= Material.MUSCLE
             if (values != usual[name])[matters].any():

@@ -1,5 +1,7 @@
 """Reading the .vxa, .vxc and .vxd files of VoxCad, evosoro and voxcraft."""
 
+import numpy as np
+
 from amble.creatures.robots.design import read_design
 from amble.creatures.robots.dialects import dialect_named, dialect_of
 from amble.creatures.robots.features import survey
@@ -9,6 +11,7 @@ from amble.creatures.voxel import VoxelCreature
 from amble.errors import InputError
 
 
+@np.errstate(all="ignore")  # What overflows is then refused as out of range.
 def read_voxcad(file: RobotFile) -> Reading:
     design, named = read_design(file.path), file.dialect
     dialect, reason = dialect_of(design) if named is None else (dialect_named(named), "as asked")

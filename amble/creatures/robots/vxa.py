@@ -15,6 +15,8 @@ from amble.creatures.robots.layers import FIRST_CODE
 from amble.creatures.robots.palette import Palette, palette_of
 from amble.creatures.robots.tags import parse_xml
 from amble.creatures.robots.trial import (
+    LINKS_A_HORIZON,
+    OLDER_MODEL,
     PALETTE_TAGS,
     RESTART,
     USUAL_CTE,
@@ -107,6 +109,7 @@ class _Writer:
             "InitCmTime": self._seconds(world.settle_cycles),
             "StopConditionFormula": [("mtSUB", [("mtVAR", "t"), ("mtCONST", stop_s)])],
         }
+        horizon = math.ceil(10 * world.kin_links / LINKS_A_HORIZON) / 10
         collides = int(world.self_collision)
         one_way = not (self.reach["max_swell"] * self.reach["max_shrink"]).any()
         half_wave = one_way and any(map(self._clipped, _LIMITS))
@@ -119,7 +122,7 @@ class _Writer:
             ),
             (
                 "Collisions",
-                [("SelfColEnabled", collides), ("ColSystem", 3), ("CollisionHorizon", 2)],
+                [("SelfColEnabled", collides), ("ColSystem", 3), ("CollisionHorizon", horizon)],
             ),
             ("AttachDetach", [("EnableCollision", collides)]),
             ("StopCondition", list(stop.items())),
@@ -160,7 +163,7 @@ class _Writer:
     def _material(self, position: int, kind: Material, values: dict[str, float]) -> Tree:
         phase = (values["phase"] - self.world.settle_cycles) % 1
         mechanical = {tag: values[name] for name, tag in PALETTE_TAGS.items()} | {
-            "Poissons_Ratio": 0,
+            "Poissons_Ratio": self.world.poissons_ratio,
             "CTE": _SIGNS.get(kind, 0) * self._cte(values),
             TEMP_PHASE: 2 * math.pi * phase * (kind in _SIGNS),
             WAKING: self._seconds(self.world.settle_cycles),
@@ -197,6 +200,10 @@ class _Writer:
     def _differences(self, design: Design, unstated: dict[str, Any]) -> Iterator[str]:
         """How the four simulators will depart from amble's trial."""
         world, rounded = self.world, self.palette.rounded
+        others = (
+            "voxcraft has" if world.model == OLDER_MODEL else "classic, main and land-water have"
+        )
+        yield f"{others} other laws of links and collisions than its model, {world.model}"
         if self.creature.task and world.water_drag:
             yield "only land-water has water; in the others it floats in empty space"
         if world.warmup_cycles:
@@ -211,7 +218,7 @@ class _Writer:
             yield f"its clipped wave is kept only by {', '.join(faithful)}"
         if "drop_height" in unstated and self.creature.task is None:
             yield "they start it above its empty bottom layers, whatever drop_height is"
-        unread = unstated.keys() - _IN_THE_PALETTE - {"drop_height", "gravity"}
+        unread = unstated.keys() - _IN_THE_PALETTE - {"drop_height", "gravity", "model"}
         if unread:
             yield f"only amble reads {', '.join(sorted(unread))}"
 
