@@ -14,7 +14,8 @@ ELEVATION, _STEEPEST = (
     math.radians(21),
     math.radians(73),
 )  # Past it, a picture would look behind itself.
-_ON_A_SLOPE, _AMONG_WALLS = np.radians([(12, 11), (25, 21)]).tolist()  # From side-on; elevation.
+# Angles from side-on, and of elevation. A slope shows only against the horizon.
+_ON_A_SLOPE, _AMONG_WALLS = np.radians([(12, 11), (25, 21)]).tolist()
 _FOCAL_HEIGHTS = 1.7  # Focal length, in picture heights.
 _LONG_FOCAL_WIDTHS = 6
 _FILL = 0.43  # The body's bounding radius, as a share of the picture's shorter side.
@@ -81,19 +82,20 @@ def side_bearing(travel: Floats) -> float:
     return quarter * math.pi / 2 + min(max(within, math.radians(25)), math.radians(65))
 
 
-def over_terrain(ground: Ground, targets: Floats, radius: float) -> tuple[float, float]:
-    """The bearing and elevation from which the terrain hides none of the (targets, 3).
+def downhill_bearing(ground: Ground) -> float:
+    """Where to stand to see the faces of steps, and +x going to the right."""
+    aside, _ = _ON_A_SLOPE if ground.kind == SLOPE else _AMONG_WALLS
+    return -math.pi / 2 - math.copysign(aside, ground.height)
 
-    The camera stands downhill, to see the faces of steps, and +x goes to the right. A slope shows
-    only against the horizon, so that is seen from lower down and more from the side.
-    """
-    aside, lowest = _ON_A_SLOPE if ground.kind == SLOPE else _AMONG_WALLS
-    bearing = -math.pi / 2 - math.copysign(aside, ground.height)
+
+def clear_elevation(ground: Ground, targets: Floats, radius: float, bearing: float) -> float:
+    """How steeply to look down, so that the terrain hides none of the (targets, 3)."""
+    _, lowest = _ON_A_SLOPE if ground.kind == SLOPE else _AMONG_WALLS
     away = radius * np.geomspace(0.5, 2 * _FOCAL_HEIGHTS / _FILL, 200)
     x, y, z = targets.T[..., None]
     rise = height_at(ground, x + away * math.cos(bearing), y + away * math.sin(bearing)) - z
     steepest = float(np.arctan2(rise, away).max())
-    return bearing, min(max(steepest + lowest / 2, lowest), _STEEPEST)
+    return min(max(steepest + lowest / 2, lowest), _STEEPEST)
 
 
 def fitted_to(camera: Camera, ground: Ground) -> Camera:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amble.render.camera import Floats, from_afar
+from amble.render.camera import Floats, downhill_bearing, from_afar
 from amble.render.captions import Lettering, Line
 from amble.render.floor import HAZE
 from amble.render.picture import is_terrain
@@ -20,6 +20,15 @@ _RULE = np.array([120, 130, 150])
 class Runner(NamedTuple):
     scene: Scene
     travel: Floats  # Edges covered by each recorded frame; negative if it goes the wrong way.
+    along_x: bool  # Whether that is the way to go. If not, any way will do.
+
+    def view(self) -> tuple[float, float]:
+        """The heading that goes to the right in its lane, and the camera's elevation."""
+        path = self.scene.trajectory.centre_m
+        heading = math.atan2(*(path[-1] - path[0])[1::-1])
+        if self.along_x:
+            heading = downhill_bearing(self.scene.ground) + math.pi / 2
+        return heading, self.scene.elevation_from(heading - math.pi / 2)
 
 
 class Entry(NamedTuple):
@@ -43,6 +52,7 @@ class Track:
             (i % columns * across + _GAP, i // columns * down + _GAP) for i in range(len(entries))
         ]
         runners = [entry.runner for entry in entries if entry.runner]
+        self._views = {runner.scene: runner.view() for runner in runners}
         radius = max(runner.scene.radius for runner in runners)
         farthest = max(float(runner.travel.max()) for runner in runners)
         back = -min(float(runner.travel.min()) for runner in runners)
@@ -65,17 +75,15 @@ class Track:
     def _picture(self, runner: Runner, progress: float) -> Frame:
         """The camera stands still for a straight walker, and drifts to keep a curving one in."""
         scene, (width, height) = runner.scene, self._lane
-        times, path = scene.trajectory.time_s, scene.trajectory.centre_m
+        times, (heading, elevation) = scene.trajectory.time_s, self._views[scene]
         time_s = scene.time_at(progress)
-        heading, level = math.atan2(*(path[-1] - path[0])[1::-1]), scene.mean_height
-        if is_terrain(scene.ground):
-            heading, level = scene.bearing + math.pi / 2, scene.target(time_s)[2]
+        level = scene.target(time_s)[2] if is_terrain(scene.ground) else scene.mean_height
         travel = float(np.interp(time_s, times, scene.smoothed(runner.travel)))
         place = self._start + travel * self._pace
         ahead = (width / 2 - place) / self._scale
         target = scene.target(time_s) + ahead * np.array([math.cos(heading), math.sin(heading), 0])
         target[2] = level + 0.04 * height / self._scale
-        camera = from_afar(target, self._scale, heading - math.pi / 2, width, scene.elevation)
+        camera = from_afar(target, self._scale, heading - math.pi / 2, width, elevation)
         picture = scene.seen_by(camera, time_s, width, height)
         first, last = sorted((round(self._start), round(place)))
         picture[-max(height // 30, 2) :, first : last + 1] = _RULE

@@ -17,7 +17,8 @@ from amble.render.camera import (
     Camera,
     Floats,
     aim,
-    over_terrain,
+    clear_elevation,
+    downhill_bearing,
     side_bearing,
 )
 from amble.render.floor import HAZE
@@ -82,14 +83,20 @@ class Scene:
         self.mean_height = float(self._targets[:, 2].mean())
         reach = np.maximum(high - self._targets, self._targets - low)
         self.radius = max(float(np.linalg.norm(reach, axis=1).max()) * 0.9, _MIN_RADIUS)
-        self.bearing = side_bearing(trajectory.centre_m[-1] - trajectory.centre_m[0])
-        self.elevation = _UNDER_THE_FEET if jump else ELEVATION
+        self._bearing = side_bearing(trajectory.centre_m[-1] - trajectory.centre_m[0])
+        self._elevation = _UNDER_THE_FEET if jump else ELEVATION
         if is_terrain(self.ground):
-            self.bearing, self.elevation = over_terrain(self.ground, self._targets, self.radius)
-        right, down, _ = aim(np.zeros(3), 1, self.bearing, 1, 1).axes
+            self._bearing = downhill_bearing(self.ground)
+            self._elevation = self.elevation_from(self._bearing)
+        right, down, _ = aim(np.zeros(3), 1, self._bearing, 1, 1).axes
         self._spans = abs((outline - self._targets[:, None]) @ np.array([right, down]).T).max(
             axis=(0, 1)
         )
+
+    def elevation_from(self, bearing: float) -> float:
+        if not is_terrain(self.ground):
+            return ELEVATION
+        return clear_elevation(self.ground, self._targets, self.radius, bearing)
 
     def smoothed(self, values: Floats) -> Floats:
         """Averaged over about a cycle around their trend, so that the gait does not shake them."""
@@ -121,7 +128,7 @@ class Scene:
         if isinstance(self.skin, BoxSkin):  # Long and thin, it would be lost in its sphere.
             spans = self._spans * min(width, height) / (width, height)
             radius = max(_MARGIN * float(spans.max()), 0.6 * radius)
-        camera = aim(self.target(time_s), radius, self.bearing, width, height, self.elevation)
+        camera = aim(self.target(time_s), radius, self._bearing, width, height, self._elevation)
         return self.seen_by(camera, time_s, width, height)
 
 
@@ -171,7 +178,8 @@ class LiveView:
             trajectory = raised(trajectory, self._radius * edge - trajectory.centre_m[-1, 2])
         target, bearing, elevation = trajectory.centre_m[-1] / edge, _FROM_THE_FRONT, ELEVATION
         if is_terrain(self.ground):
-            bearing, elevation = over_terrain(self.ground, target[None], self._radius)
+            bearing = downhill_bearing(self.ground)
+            elevation = clear_elevation(self.ground, target[None], self._radius, bearing)
         elif self.on_land and not isinstance(self.world, JointedWorld):
             # Level, so that a hop shows, until the body would leave the picture.
             target[2] = max(0.45 * self._radius, target[2] - 0.4 * self._radius)

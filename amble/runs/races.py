@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from amble.envs.tasks import Terrain
 from amble.envs.trials import Trial, require_usable
 from amble.errors import InputError
 from amble.parallel import thread_map
@@ -38,8 +39,8 @@ def _entry(label: str, trial: Trial | None, cycles: float) -> Entry:
     )
     travel_m = np.concatenate([first, first[-1] + second[1:]])
     speed = travel_m[-1] / (2 * world.cycles * world.period)
-    scene = staged(trial, filmed)
-    return Entry(label, speed_text(speed), Runner(scene, travel_m[: len(filmed)] / world.edge_m))
+    travel, along_x = travel_m[: len(filmed)] / world.edge_m, isinstance(trial.task, Terrain)
+    return Entry(label, speed_text(speed), Runner(staged(trial, filmed), travel, along_x))
 
 
 def race(
