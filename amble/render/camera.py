@@ -20,7 +20,7 @@ _FOCAL_HEIGHTS = 1.7  # Focal length, in picture heights.
 _LONG_FOCAL_WIDTHS = 6
 _FILL = 0.43  # The body's bounding radius, as a share of the picture's shorter side.
 _SUN_ELEVATION, _SUN_BEARING = math.radians(52), math.radians(-58)  # Over the left shoulder.
-_SUN_UPHILL = math.radians(28)  # From side-on.
+_SUN_UPHILL = math.radians(50)  # From the camera, which stands downhill.
 
 
 class Camera(NamedTuple):
@@ -104,9 +104,8 @@ def fitted_to(camera: Camera, ground: Ground) -> Camera:
     x, y, z = (eyes := camera.eye - backs[:, None] * camera.axes[2]).T
     first = int(np.argmax(z > height_at(ground, x, y) + 0.01 * camera.distance))
     distance = camera.distance + float(backs[first])
-    sun_axes = _looking_from(
-        math.copysign(_SUN_UPHILL, ground.height) - math.pi / 2, _SUN_ELEVATION
-    )
+    bearing = math.atan2(-camera.axes[2, 1], -camera.axes[2, 0])
+    sun_axes = _looking_from(bearing + math.copysign(_SUN_UPHILL, ground.height), _SUN_ELEVATION)
     return Camera(
         eyes[first], camera.axes, camera.focal * distance / camera.distance, distance, sun_axes
     )
