@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amble.render.camera import Floats, downhill_bearing, from_afar
+from amble.render.camera import ELEVATION, Floats, downhill_bearing, from_afar
 from amble.render.captions import Lettering, Line
 from amble.render.floor import HAZE
 from amble.render.picture import is_terrain
@@ -28,7 +28,7 @@ class Runner(NamedTuple):
         heading = math.atan2(*(path[-1] - path[0])[1::-1])
         if self.along_x:
             heading = downhill_bearing(self.scene.ground) + math.pi / 2
-        return heading, self.scene.elevation_from(heading - math.pi / 2)
+        return heading, max(self.scene.elevation_from(heading - math.pi / 2), ELEVATION)
 
 
 class Entry(NamedTuple):
