@@ -28,6 +28,7 @@ _PER_TILE, _SPREAD, _SMALL = (np.float32(each) for each in (1 / TILE_EDGES, 0.6,
 _AVERTED, _STEEP, _IN_THE_LEE = (np.float32(each) for each in (0.3, 0.12, 0.22))
 _LEE_EDGES, _BRIGHTEST = np.float32(0.9), np.float32(1.11)
 _JUMP_PIXELS, _CREASE = 25, 0.25  # Between neighbours at an edge: in depth, and in the normal's z.
+_HAZY = 0.3  # Edges less clear than this need no smoothing.
 _QUARTERS = np.array([(0.375, 0.875, 0.125, 0.625), (0.125, 0.375, 0.625, 0.875)])  # Across, down.
 _NEAREST_QUARTER = np.array([(0, 0, 1), (2, 0, 1), (2, 3, 3)])  # To each of the body's samples.
 
@@ -135,11 +136,13 @@ def _sweep(
         for i in range(width):
             left, right = max(i - 1, 0), min(i + 1, width - 1)
             rays[_DEPTH, i] = nearest = min(depth[left], depth[i], depth[right])
+            crease, up_below[i] = abs(up[i] - up_below[i]), up[i]
+            if rays[_CLEAR, i] < _HAZY:
+                continue
             if depth[i] > jump * nearest or abs(up[i] - up[left]) > _CREASE:
                 edges[row, left] = edges[row, i] = edges[row, right] = True
-            if depth[i] > jump * depths[below, i] or abs(up[i] - up_below[i]) > _CREASE:
+            if depth[i] > jump * depths[below, i] or crease > _CREASE:
                 edges[row, i] = edges[below, i] = True
-            up_below[i] = up[i]
 
 
 def _rays(columns: Value, rows: Value, depths: Value) -> Rays:
