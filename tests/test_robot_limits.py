@@ -94,6 +94,8 @@ def bad_files():
         (".txt", "mm\nm\n", "line 2 has 1 cells"),
         (".txt", "mm\nmm\n\nmm\n", "layer at line 4 has 1 rows"),
         (".txt", "mm\n##\n", "line 2: '#' is no material"),
+        (".txt", "3,,3\n", "line 1: '' is no material"),
+        (".txt", "mm ss\n", "line 1: 'mm' is no material"),
         (".txt", "m\n" * 65, "64 voxels a side"),
     ]
 

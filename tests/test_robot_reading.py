@@ -230,7 +230,7 @@ def test_an_evogym_world_of_two_robots_needs_one_named(tmp_path):
 def test_a_drawing_is_seen_from_above_however_it_is_typed(tmp_path):
     clean = amble.load(written(tmp_path, "m.\nsh\n\n..\n.c\n", "a.txt")).materials
     assert clean.tolist() == [[[1, 0], [3, 0]], [[2, 4], [0, 0]]]
-    typed = "\ufeff# legs\r\n  M 0  # far row\r\n1,\t2\r\n# back\r\n. .\r\n0 4\r\n\r\n\r\n"
+    typed = "\ufeff# legs\r\n  M 0  # far row\r\n1.0,\t2e+0,\r\n# back\r\n. .\r\n0 4\r\n\r\n\r\n"
     assert np.array_equal(amble.load(written(tmp_path, typed, "b.TXT")).materials, clean)
 
 
@@ -239,7 +239,8 @@ def test_a_map_trains_on_the_bodies_of_a_folder_of_robot_files(tmp_path):
     written(tmp_path, vxa(environment={"StickyFloor": 1}), "base.vxa")
     written(tmp_path, tags(VXD=structure(cells, attributes='replace="VXA.VXC.Structure"')), "a.vxd")
     written(tmp_path, "mm\nmm\n\nmm\nmm\n", "b.txt")
-    found = read_examples([tmp_path], BodySpace(2), 10).phenotypes
+    written(tmp_path, "Robots from the lab", "notes.txt")
+    found = read_examples([tmp_path, tmp_path / "b.txt"], BodySpace(2), 10).phenotypes
     assert [np.unique(each.materials).tolist() for each in found] == [[4], [3]]
 
 

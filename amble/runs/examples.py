@@ -47,6 +47,8 @@ def _expand(path: Path, suffixes: Sequence[str]) -> list[Path]:
         return [path]
     inside = sorted(each for each in path.iterdir() if not each.name.startswith("."))
     found = [each for each in inside if _is_run(each) or each.suffix.lower() in suffixes]
+    if ".json" in suffixes:  # Beside other bodies, a .txt is likelier to be notes than a drawing.
+        found = [each for each in found if each.suffix.lower() != ".txt"] or found
     if any(each.suffix.lower() == ".vxd" for each in found):
         found = [each for each in found if each.name != BASE_NAME]
     if not found:

@@ -5,22 +5,27 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from amble.creatures.voxel import MAX_SIDE, VoxelCreature
+from amble.creatures.voxel import VoxelCreature
 from amble.errors import InputError
 
-MAX_DRAWING_BYTES = 2**20
+MAX_DRAWING_BYTES, _MAX_LINE = 2**20, 2000
 _LETTERS = ".shmc"
 _CODES = {mark: code for marks in (_LETTERS, "01234") for code, mark in enumerate(marks)}
 _KEY = ". empty, s soft, h hard, m muscle, c counter-phase muscle"
 _COMMENT = re.compile(r"(^|\s)#(?![#.\s]*$|[#.shmc0-4]+$).*")  # But not a row drawn with #.
-_GAPS = re.compile(r"[\s,;]")
+_GAP = re.compile(r"\s*[,;]\s*|\s+")
+_DECIMALS = re.compile(
+    r"(?<=[0-4])(\.0+)?(e\+0+)?$"
+)  # As NumPy and spreadsheets write a whole number.
 
 
 def _row(line: str, number: int) -> list[int]:
-    marks = _GAPS.sub("", _COMMENT.sub("", line.strip())).lower()
+    cells = _COMMENT.sub("", line.strip()).lower().rstrip(",; \t")
+    parted = [_DECIMALS.sub("", mark) for mark in _GAP.split(cells)]
+    marks = parted if parted[1:] else cells
     for mark in marks:
         if mark not in _CODES:
-            raise InputError(f"line {number}: {mark!r} is no material; use 0 to 4, or {_KEY}")
+            raise InputError(f"line {number}: {mark!r:.20} is no material; use 0 to 4, or {_KEY}")
     return [_CODES[mark] for mark in marks]
 
 
@@ -29,8 +34,8 @@ def from_drawing(text: str) -> VoxelCreature:
     layers: dict[int, list[list[int]]] = {}  # By the line on which each starts.
     start, width = 1, None
     for number, line in enumerate(text.splitlines(), 1):
-        if len(line) > 8 * MAX_SIDE:
-            raise InputError(f"line {number} is over the limit of {8 * MAX_SIDE} characters")
+        if len(line) > _MAX_LINE:
+            raise InputError(f"line {number} is over the limit of {_MAX_LINE} characters")
         if line.strip() == "#" or not (row := _row(line, number)):
             start = number + 1
             continue
