@@ -181,7 +181,7 @@ def test_a_plan_cannot_reach_outside_its_folder_or_count_a_run_twice(tmp_path):
     for old, new, cause in (
         ('stem = "', 'stem = "../', "stem"),
         ("    2,\n]", "    1,\n]", "same folder"),
-        ("version = 3", "version = 4", "upgrade amble"),
+        ("version = 4", "version = 5", "upgrade amble"),
         ("gravity = 9.81", "gravity = 1.0", "changed after the run began"),
     ):
         (tmp_path / "comparison.toml").write_text(plan.replace(old, new))

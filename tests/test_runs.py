@@ -130,7 +130,7 @@ def test_memory_does_not_grow_with_the_run(tmp_path, monkeypatch):
     def count_muscles(bodies, *_):
         return [Result(Status.OK, float(body.muscles.sum())) for body in bodies]
 
-    monkeypatch.setattr("amble.runs.judging.score", count_muscles)
+    monkeypatch.setattr("amble.runs.experiment.score", count_muscles)
     with open_store(tmp_path / "run.sqlite") as store:
         store.create()
         tracemalloc.start()

@@ -16,7 +16,7 @@ def gene_path(first: End, second: End, shares: Sequence[float], trust: bool) -> 
     if second.run is None:
         raise InputError("a creature with a brain is blended by its genes: name a run, not a file")
     other, encoding = second.run.experiment, first.run.encoding(first.run.stages[-1], trust)
-    for key in ("encoding", "encoding_options", "body", "task"):
+    for key in ("encoding", "encoding_options", "body", "task", "properties"):
         if getattr(method, key) != getattr(other, key):
             raise InputError(f"these runs differ in {key}, so their genes cannot be blended")
     genomes = [

@@ -61,7 +61,7 @@ def _points(
     places: Sequence[float], phenotypes: list[Any], experiment: Experiment, workers: int
 ) -> list[Point]:
     results = evaluate(phenotypes, experiment.task, experiment.world, workers, precise=True)
-    return list(map(Point, places, phenotypes, results))
+    return list(map(Point, places, phenotypes, map(experiment.charged, results, phenotypes)))
 
 
 def _score(point: Point, experiment: Experiment) -> float:
@@ -163,6 +163,8 @@ def _ends(run: Run, other: Run | str | PathLike[str] | None) -> tuple[End, End]:
         return first, End(rival.phenotype, second, rival.id)
     if not isinstance(space, ArraySpace):
         return first, End(load(other))
+    if run.experiment.properties:
+        return first, End(space.checked(load(other)))
     found = read_examples([other], space, 1).phenotypes
     if len(found) != 1:
         raise InputError(f"{other} holds {len(found)} {space.plural}, and an end takes one")
@@ -224,7 +226,8 @@ def interpolate(
 
     `other` is a run or a file; left out, it is the most unlike of the run's later record holders.
     `map` is a saved bottleneck; left out, it is the runs' own, or else one is trained on them.
-    Jointed creatures, and any with a brain, have no map: their genes are blended.
+    Jointed creatures, and any with a brain, have no map: their genes are blended. Nor have
+    bodies with evolved properties, which go cell by cell.
     """
     run, stepping, workers = finished(run), Stepping(steps=steps, seed=seed), worker_count(workers)
     if run.experiment.simulated:
@@ -236,17 +239,22 @@ def interpolate(
     if not space.distance(first, second):
         raise InputError("both ends are the same: name another run or file to go to")
     shares = np.linspace(0, 1, stepping.steps).tolist()
-    if isinstance(space, ArraySpace) and not any(
+    has_cells = isinstance(space, ArraySpace) and not any(
         getattr(e, "brain", None) for e in (first, second)
-    ):
+    )
+    if has_cells and not experiment.properties:
         paths, edits, trained = _through_a_map(run, ends, shares, map, stepping.seed, workers)
     elif map:
-        raise InputError("a map has no place for a brain or a joint, so these ends cannot use one")
-    else:
-        blends = gene_path(*ends, shares, trust)
-        paths, edits, trained = Explored(
-            {"genes": _points(shares, blends, experiment, workers)}, {}
+        raise InputError(
+            "a map has no place for a brain, a joint or evolved properties, "
+            "so these ends cannot use one"
         )
+    else:
+        if has_cells and isinstance(space, ArraySpace):
+            name, blends = "direct", [space.blend(first, second, share) for share in shares]
+        else:
+            name, blends = "genes", gene_path(*ends, shares, trust)
+        paths, edits, trained = Explored({name: _points(shares, blends, experiment, workers)}, {})
 
     def rows(groups: Mapping[str, list[Point]]) -> Iterator[tuple[object, ...]]:
         for name, points in groups.items():

@@ -51,7 +51,8 @@ def bottleneck_for(
     run: Run, saved: str | PathLike[str] | None, examples: list[Any], ends: list[Any], seed: int
 ) -> tuple[Bottleneck[Any], Map | None]:
     """The saved map, or else a new one that is trained here and returned as well."""
-    settings = {"encoding": "bottleneck", "task": run.experiment.task, "size": run.experiment.size}
+    task = "walk" if run.experiment.simulated else run.experiment.task
+    settings = {"encoding": "bottleneck", "task": task, "size": run.experiment.size}
     own: dict[str, Any] = {"map": saved} if saved else {"encoding_options": _TRAINING}
     encoding = resolve(settings | own).new_encoding(run.experiment.space)
     assert isinstance(encoding, Bottleneck)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from amble.encodings.base import Encoding
-from amble.envs.evaluation import Result, score
+from amble.envs.evaluation import Result
 from amble.envs.trials import Status
 from amble.errors import InputError
 from amble.runs.folder import STORE
@@ -54,7 +54,7 @@ def scores(run: Run, phenotypes: list[Any], workers: int) -> list[Result]:
     experiment, space = run.experiment, run.experiment.space
     keys = list(map(space.to_bytes, phenotypes))
     distinct = dict(zip(keys, phenotypes, strict=True))
-    results = score(list(distinct.values()), experiment.task, experiment.world, workers)
+    results = experiment.score(list(distinct.values()), workers)
     with open_store(run.folder / STORE) as store:
         worst = store.lowest_fitness()
     by_key = {

@@ -11,10 +11,14 @@ from amble.cli import analyses, printing, robots
 from amble.cli.options import (
     AsJson,
     Budget,
+    Cost,
     Engine,
     Folder,
     GivenBody,
+    Materials,
+    Properties,
     Size,
+    Start,
     Task,
     Trust,
     Workers,
@@ -52,6 +56,10 @@ def evolve(
     task: Task = None,
     world: WorldName = None,
     body: GivenBody = None,
+    start: Start = None,
+    cost: Cost = None,
+    materials: Materials = None,
+    properties: Properties = None,
     engine: Engine = None,
     size: Size = None,
     evaluations: Budget = None,
@@ -83,6 +91,7 @@ def evolve(
     settings |= given(evaluations=evaluations, seed=seed, video=video, polish=polish)
     settings |= given(gather=gather, train_on=train_on or None, map=saved_map, rounds=rounds)
     settings |= given(body=body, engine=engine, pairing=pairing, species=species)
+    settings |= given(start=start, cost=cost, materials=materials, properties=properties)
     printing.outcome(amble.evolve(experiment, out=out, workers=workers, **settings), as_json)
 
 
@@ -120,6 +129,10 @@ def compare(
     task: Task = None,
     world: WorldName = None,
     body: GivenBody = None,
+    start: Start = None,
+    cost: Cost = None,
+    materials: Materials = None,
+    properties: Properties = None,
     engine: Engine = None,
     size: Size = None,
     evaluations: Budget = None,
@@ -136,6 +149,7 @@ def compare(
     settings |= given(
         runs=runs, vary=vary, baseline=baseline, video=video, body=body, engine=engine
     )
+    settings |= given(start=start, cost=cost, materials=materials, properties=properties)
     printing.outcome(amble.compare(encodings, out=out, workers=workers, **settings), as_json)
 
 

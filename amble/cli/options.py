@@ -22,6 +22,17 @@ Engine = Annotated[str | None, Option(help="mujoco or pybullet, for jointed crea
 GivenBody = Annotated[
     str | None, Option(help="Evolve only a brain, for this file, run or stock body.")
 ]
+Start = Annotated[
+    str | None, Option(help="Evolve on from the voxel body in this file, run or stock body.")
+]
+Cost = Annotated[str | None, Option(help="Charge a voxel body for its voxels, muscle or faces.")]
+Materials = Annotated[
+    int | None,
+    Option(help="Use the first 1 to 4 of muscle, soft, counter-phase and hard.  [default: 4]"),
+]
+Properties = Annotated[
+    str | None, Option(help="Evolve each voxel's phase, stiffness, or phase,stiffness.")
+]
 Workers = Annotated[int | None, Option(help="Cores to use.  [default: all]")]
 Folder = Annotated[Path | None, Option(help="A new or empty folder.  [default: one under runs/]")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]

@@ -42,10 +42,13 @@ def _run(run: "Run") -> str:
         return f"No body in {run.evaluations} evaluations could be simulated.\nRun: {run.folder}"
     experiment, about = run.experiment, run.summary["champion"]
     score = score_text(run.score, experiment.timed)
+    score += f" {experiment.fitness_unit}".rstrip() * (not experiment.timed)
     facts = [f"{'fitness ' * (not experiment.timed)}{score}{' audited' * experiment.simulated}"]
     facts[0] += " against a block" * bool(experiment.pairing)
     for key, unit in (("edges_per_cycle", "voxels a cycle"), ("lengths_per_s", "lengths a second")):
         facts += [f"{about[f'audited_{key}']:.2f} {unit}"] if f"audited_{key}" in about else []
+    if experiment.cost and experiment.timed:
+        facts.append(f"fitness {about['audited_fitness']:.4g} after the cost of {experiment.cost}")
     stage = f" ({about['stage']})" if experiment.simulated and "stage" in about else ""
     lines = [f"Champion: {', '.join(facts)}, from generation {about['generation']}{stage}"]
     if other := about.get("other_engine"):
@@ -106,6 +109,8 @@ def choices(as_json: bool) -> None:
         "worlds": {
             name: f"{length_text(world.voxel_size)} voxels at {1 / world.period:g} Hz; "
             f"{world.cycles} cycles scored after {world.unscored_cycles} unscored."
+            + f" Terrain: {world.terrain}."
+            * (world.terrain != "flat")
             for name, world in WORLDS.items()
         },
         "jointed worlds": {

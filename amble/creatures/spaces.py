@@ -2,14 +2,16 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from amble.creatures.files import from_json, to_json
 from amble.creatures.kinds import as_voxel
+from amble.creatures.tissue import Tissue
 from amble.creatures.voxel import MAX_SIDE, Material, VoxelCreature, central_piece
 from amble.errors import InputError
 
@@ -88,38 +90,73 @@ class ArraySpace(Space[Phenotype]):
     def distance(self, first: Phenotype, second: Phenotype) -> float:
         return float(np.count_nonzero(self.to_array(first) != self.to_array(second)))
 
+    def _scattered(self, share: float) -> Array:
+        return np.random.default_rng(0).random(self.shape) < share
+
     def blend(self, first: Phenotype, second: Phenotype, share: float) -> Phenotype:
         """Take `share` of the cells from `second`, in an order that is scattered but fixed."""
-        turn = np.random.default_rng(0).random(self.shape)
-        return self.from_array(np.where(turn < share, self.to_array(second), self.to_array(first)))
+        taken = self._scattered(share)
+        return self.from_array(np.where(taken, self.to_array(second), self.to_array(first)))
+
+
+def _largest_piece(body: Array) -> Array:
+    labels, pieces = ndimage.label(body)
+    if pieces < 2:
+        return body
+    return np.where(labels == 1 + np.bincount(labels.ravel())[1:].argmax(), body, np.int8(0))
 
 
 class BodySpace(ArraySpace[VoxelCreature]):
+    """The task gives `senses` a use."""
+
     plural, axes, largest, distance_unit = "voxel bodies", 3, MAX_SIDE, "cells changed"
     symbols = len(Material)
+
+    def __init__(
+        self, size: int, senses: Collection[str] = (), tissue: Tissue | None = None
+    ) -> None:
+        super().__init__(size)
+        self.senses, self.tissue = tuple(senses), tissue or Tissue()
 
     def checked(self, given: Any) -> VoxelCreature:
         creature = as_voxel(given)
         self.to_array(creature)  # Which refuses one that is too large.
-        return creature
+        body = self.tissue.restricted(creature.materials)
+        return creature if body is creature.materials else creature.replace(materials=body)
 
-    def to_array(self, phenotype: VoxelCreature) -> Array:
+    def on_grid(self, creature: VoxelCreature) -> VoxelCreature:
         """A body from a grid of another size is cut out and centred."""
-        body = phenotype.materials
+        body = creature.materials
         if body.shape == self.shape:
-            return body
-        extent = phenotype.extent
+            return creature
+        extent = creature.extent
         if extent.max() > self.size:
             raise InputError(
                 f"a body of {'x'.join(map(str, extent))} voxels does not fit size {self.size}"
             )
-        grid, cells = np.zeros(self.shape, np.int8), np.argwhere(body)
+        cells = np.argwhere(body)
         places = cells - cells.min(axis=0, initial=MAX_SIDE) + (self.size - extent) // 2
-        grid[tuple(places.T)] = body[tuple(cells.T)]
-        return grid
+        grids: dict[str, Array] = {"materials": body, **creature.properties}
+        for name, values in grids.items():
+            grids[name] = np.zeros(self.shape, values.dtype)
+            grids[name][tuple(places.T)] = values[tuple(cells.T)]
+        return creature.replace(**grids)
 
-    def from_array(self, array: Array) -> VoxelCreature:
-        return VoxelCreature(central_piece(array.astype(np.int8)))
+    def to_array(self, phenotype: VoxelCreature) -> Array:
+        return self.on_grid(phenotype).materials
+
+    def from_array(self, array: Array, levels: Array | None = None) -> VoxelCreature:
+        """`levels` are those of the properties that evolve."""
+        # A start may be hollow, and must not be lost for one stray voxel at its centre.
+        one_piece = _largest_piece if self.tissue.start else central_piece
+        return self.tissue.creature(
+            one_piece(self.tissue.restricted(array.astype(np.int8))), levels
+        )
+
+    def blend(self, first: VoxelCreature, second: VoxelCreature, share: float) -> VoxelCreature:
+        taken, ends = self._scattered(share), [self.on_grid(each) for each in (second, first)]
+        levels = np.where(taken[..., None], *map(self.tissue.levels_of, ends))
+        return self.from_array(np.where(taken, *(end.materials for end in ends)), levels)
 
     def to_bytes(self, phenotype: VoxelCreature) -> bytes:
         return to_json(phenotype).encode()

@@ -4,7 +4,7 @@ from typing import Any
 
 from amble import plugins
 from amble.creatures.creature_spaces import BrainSpace
-from amble.creatures.spaces import Space
+from amble.creatures.spaces import BodySpace, Space
 from amble.encodings.base import Encoding
 from amble.encodings.brains.ctrnn import Ctrnn
 from amble.encodings.brains.fixed import DirectBrain
@@ -33,6 +33,23 @@ ENCODINGS: dict[str, tuple[type[Encoding[Any, Any]], ...]] = {
 def encodings_for(space: Space[Any]) -> dict[str, type[Encoding[Any, Any]]]:
     every = ((name, kind) for name, kinds in ENCODINGS.items() for kind in kinds)
     return {name: kind for name, kind in every if isinstance(space, kind.space_type)}
+
+
+def check_able(name: str, kind: type[Encoding[Any, Any]], space: Space[Any]) -> None:
+    """Refuse an encoding of voxel bodies that lacks something which the run asks of it."""
+    if not isinstance(space, BodySpace):
+        return
+    evolved = space.tissue.evolved
+    needs = {
+        "makes_brains": "light" in space.senses and "steer by a light, since it makes no brain",
+        "evolves_properties": evolved and f"evolve {' or '.join(evolved)}",
+        "takes_start": space.tissue.start and "start from a given body",
+    }
+    for ability, deed in needs.items():
+        if deed and not getattr(kind, ability):
+            able = [each for each, own in encodings_for(space).items() if getattr(own, ability)]
+            able += ["sims", "or any brain for a given body"] * (ability == "makes_brains")
+            raise InputError(f"encoding {name!r} cannot {deed}; these can: {', '.join(able)}")
 
 
 def classes_named(name: str, may_import: bool) -> tuple[type[Encoding[Any, Any]], ...]:

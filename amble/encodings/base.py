@@ -26,6 +26,8 @@ class Encoding(ABC, Generic[Genome, Options]):
     default_search: ClassVar[str] = "ga"
     space_type: ClassVar[type[Space[Any]]] = BodySpace
     makes_brains: ClassVar[bool] = False  # Whether its voxel bodies come with them.
+    evolves_properties: ClassVar[bool] = False  # Whether it has genes for `space.tissue.evolved`.
+    takes_start: ClassVar[bool] = False  # Whether it can `encode` `space.tissue.start` exactly.
 
     def __init__(self, space: Space[Any], options: Options) -> None:
         self.space, self.shape, self.options = space, space.shape, options

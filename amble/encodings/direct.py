@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from amble.creatures.spaces import Array, StringSpace, Vector, VectorSpace
+from amble.creatures.spaces import Array, BodySpace, StringSpace, Vector, VectorSpace
 from amble.encodings.base import Genome, Invertible, Options
-from amble.encodings.painting import paint
+from amble.encodings.painting import MATERIAL_VALUES, paint, values_per_cell
 from amble.encodings.vectors import VectorEncoding, VectorOptions, as_genes, two_point
 from amble.settings import Settings
 
 Cells: TypeAlias = NDArray[np.uint8]
 _MOST_ROUNDS = 20
-_GENE_RANGES = np.array([1, 255, 255, 255, 255])
+_TUNING_CHANCE = 0.5  # That a mutation redraws only the properties, where they evolve.
 
 
 class Direct(Invertible[Genome, Options]):
@@ -36,24 +36,37 @@ class DirectBody(Direct[Cells, DirectBodyOptions]):
     """Genes for every cell."""
 
     # As in Cheney et al. 2013, a genome is [x, y, z, 5]: a presence bit and four scores.
+    # A level for each property that evolves follows those.
     options_type = DirectBodyOptions
+    evolves_properties = takes_start = True
+    space: BodySpace
+
+    def __init__(self, space: BodySpace, options: DirectBodyOptions) -> None:
+        super().__init__(space, options)
+        self._genes = values_per_cell(space)
+        self._ranges = np.array([1] + [255] * (self._genes - 1))
 
     def _draw(self, count: int, rng: np.random.Generator) -> Cells:
-        cells = rng.integers(256, size=(count, 5), dtype=np.uint8)
+        cells = rng.integers(256, size=(count, self._genes), dtype=np.uint8)
         cells[:, 0] = rng.random(count) < self.options.fill
         return cells
 
     def random(self, rng: np.random.Generator) -> Cells:
-        return self._draw(int(np.prod(self.shape)), rng).reshape(*self.shape, 5)
+        if start := self.space.tissue.start:
+            return self.mutate(self.encode(start), rng)
+        return self._draw(int(np.prod(self.shape)), rng).reshape(*self.shape, self._genes)
 
     def mutate(self, genome: Cells, rng: np.random.Generator) -> Cells:
         """Redraw cells until the body changes: most lie outside a small body, and are silent."""
-        child, body = genome.copy(), self.decode(genome).materials
-        cells = child.reshape(-1, 5)
+        child, body = genome.copy(), self.decode(genome)
+        cells = child.reshape(-1, self._genes)
+        tuning = self.space.tissue.evolved and rng.random() < _TUNING_CHANCE
+        genes = slice(MATERIAL_VALUES if tuning else 0, None)
         for _ in range(_MOST_ROUNDS):
             count = max(1, rng.binomial(len(cells), self.options.mutation_rate))
-            cells[rng.choice(len(cells), count, replace=False)] = self._draw(count, rng)
-            if not np.array_equal(self.decode(child).materials, body):
+            drawn = self._draw(count, rng)
+            cells[rng.choice(len(cells), count, replace=False), genes] = drawn[:, genes]
+            if self.space.distance(self.decode(child), body):
                 break
         return child
 
@@ -64,25 +77,30 @@ class DirectBody(Direct[Cells, DirectBodyOptions]):
         return np.where((before ^ (rng.random() < 0.5))[..., None], fitter, other)
 
     def express(self, genome: Cells) -> Array:
-        return paint(genome[..., 0] > 0, genome[..., 1:])
+        return paint(self.space, genome[..., 0] > 0, genome)
+
+    def decode(self, genome: Cells) -> Any:
+        return self.space.from_array(self.express(genome), genome[..., MATERIAL_VALUES:])
 
     def encode(self, phenotype: Any) -> Cells:
-        materials = self.space.to_array(phenotype)[..., None]
-        genes = np.concatenate([materials > 0, materials == np.arange(1, 5)], axis=-1)
-        return np.asarray(genes * _GENE_RANGES, np.uint8)
+        body = self.space.on_grid(phenotype)
+        materials = body.materials[..., None]
+        scores = 255 * (materials == np.arange(1, MATERIAL_VALUES))
+        genes = materials > 0, scores, self.space.tissue.levels_of(body)
+        return np.concatenate(genes, axis=-1).astype(np.uint8)
 
     def to_bytes(self, genome: Cells) -> bytes:
         return genome.tobytes()
 
     def from_bytes(self, stored: bytes) -> Cells:
-        return np.frombuffer(stored, np.uint8).reshape(*self.shape, 5)
+        return np.frombuffer(stored, np.uint8).reshape(*self.shape, self._genes)
 
     def to_numbers(self, genome: Cells) -> Array:
-        return np.ravel(genome / _GENE_RANGES)
+        return np.ravel(genome / self._ranges)
 
     def with_numbers(self, genome: Cells, numbers: Array) -> Cells:
         return np.asarray(
-            np.rint(numbers.reshape(genome.shape).clip(0, 1) * _GENE_RANGES), np.uint8
+            np.rint(numbers.reshape(genome.shape).clip(0, 1) * self._ranges), np.uint8
         )
 
 

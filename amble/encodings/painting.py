@@ -5,10 +5,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from amble.creatures.spaces import BodySpace
+from amble.creatures.tissue import LEVELS
+from amble.creatures.voxel import VoxelCreature
 
-def paint(present: NDArray[np.bool_], scores: NDArray[Any]) -> NDArray[np.int8]:
-    """Fill each present cell with the material that scores highest.
+MATERIAL_VALUES = 5  # Presence, and a score for each material.
 
-    `present` is `[x, y, z]`, and `scores` is `[x, y, z, material - 1]`.
+
+def values_per_cell(space: BodySpace) -> int:
+    return MATERIAL_VALUES + len(space.tissue.evolved)
+
+
+def paint(space: BodySpace, present: NDArray[np.bool_], cells: NDArray[Any]) -> NDArray[np.int8]:
+    """Fill each present cell with the allowed material that scores highest.
+
+    `present` is `[x, y, z]`, and `cells[x, y, z, material]` is that material's score.
     """
-    return np.where(present, scores.argmax(axis=-1) + 1, 0).astype(np.int8)
+    allowed = space.tissue.allowed
+    return np.where(present, allowed[cells[..., allowed].argmax(axis=-1)], 0).astype(np.int8)
+
+
+def body_from_outputs(space: BodySpace, outputs: NDArray[np.float64]) -> VoxelCreature:
+    """`outputs` is a network's `[value, cell]`, from -1 to 1."""
+    cells = outputs.T.reshape(*space.shape, -1)
+    levels = np.rint((cells[..., MATERIAL_VALUES:] + 1) / 2 * (LEVELS - 1)).astype(np.uint8)
+    return space.from_array(paint(space, cells[..., 0] >= 0, cells), levels)

@@ -1,13 +1,15 @@
 """Scoring creatures: the fast path that searches and `amble.evaluate` use."""
 
 from collections.abc import Iterable, Sequence, Sized
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from amble.creatures.jointed import JointedCreature
+from amble.creatures.voxel import VoxelCreature
+from amble.envs.costs import cost_name, less_cost
 from amble.envs.problems import PROBLEMS, Problem
 from amble.envs.tasks import TaskLike, find_task, task_name
 from amble.envs.trials import Status, Trial, body_status, trial_for
@@ -56,6 +58,15 @@ def run_trial(trial: Trial, precise: bool = False, record: bool = False) -> Resu
     return result_of(trial, spans, kept)
 
 
+def charged(result: Result, cost: str | None, body: Any, grid: tuple[int, ...] = ()) -> Result:
+    """With `cost` taken off its fitness. Left out, the grid is the body's own array."""
+    if cost is None or result.status != Status.OK:
+        return result
+    return replace(
+        result, fitness=less_cost(result.fitness, cost, body, grid or body.materials.shape)
+    )
+
+
 def _answer(problem: Problem, given: object, precise: bool) -> Result:
     space = problem.space(len(given) if isinstance(given, Sized) else 2)
     if space.shape and not isinstance(given, Sized):
@@ -81,31 +92,41 @@ def evaluate(
     record: bool = False,
     engine: str | None = None,
     rival: Any = None,
+    cost: str | None = None,
 ) -> list[Result]:
     """Simulate each body and return its result, in order.
 
-    `bodies` holds 3D arrays of materials, `VoxelCreature`s or `JointedCreature`s. `task` is a
-    name, a subclass of `Task` or its `module:Class`. `world` is a
-    name, a TOML file, a mapping or a world. Left out, the task and the world are each creature's
-    own, or "walk" and the task's usual one. `workers` is a number of threads, or None for every
-    core. `precise` picks the engine's slower setting, for figures that you report. `record` keeps
-    each whole trial in `Result.trajectory`. For jointed creatures, `engine` is "mujoco" or
-    "pybullet", and `rival` is whom they meet in the task "cube". For a task with no physics,
-    `bodies` holds vectors, strings or brains, and only `fitness` has meaning.
+    `bodies` holds 3D arrays of materials, `VoxelCreature`s or `JointedCreature`s. `task` is a name,
+    a subclass of `Task` or its `module:Class`. `world` is a name, a TOML file, a mapping or a
+    world. Left out, the task and the world are each creature's own, or "walk" and the task's usual
+    one. `workers` is a number of threads, or None for every core. `precise` picks the engine's
+    slower setting, for figures that you report. `record` keeps each whole trial in
+    `Result.trajectory`. `cost` is "voxels", "muscle" or "faces": a voxel body loses the share of
+    its fitness that it has of the most that its array could hold. For jointed creatures, `engine`
+    is "mujoco" or "pybullet", and `rival` is whom they meet in the task "cube". For a task with no
+    physics, `bodies` holds vectors, strings or brains, and only `fitness` has meaning.
     """
     one_body = isinstance(bodies, np.ndarray) and bodies.ndim == 3
     if one_body or isinstance(bodies, str) or not isinstance(bodies, Iterable):
         raise InputError("evaluate takes a list of bodies; for one body, pass [body]")
+    cost = cost_name(cost)
     if task is not None and (problem := PROBLEMS.get(task_name(task))):
+        if cost:
+            raise InputError(f"cost is for voxel bodies, and {task} has none")
         return [_answer(problem, given, precise) for given in bodies]
     worlds: dict[object, AnyWorld] = {}  # So that a file is read once.
 
     def trial_of(body: Any) -> Trial:
         kind = isinstance(body, JointedCreature), getattr(body, "task", None)
         trial = trial_for(body, task, worlds.get(kind, world), engine, rival)
+        if cost and not isinstance(trial.creature, VoxelCreature):
+            raise InputError("cost is for voxel bodies, not jointed creatures")
         if world is not None:
             worlds[kind] = trial.world
         return trial
 
     trials = list(map(trial_of, bodies))
-    return list(thread_map(lambda trial: run_trial(trial, precise, record), trials, workers))
+    results = thread_map(lambda trial: run_trial(trial, precise, record), trials, workers)
+    return [
+        charged(each, cost, trial.creature) for each, trial in zip(results, trials, strict=True)
+    ]

@@ -14,6 +14,7 @@ from amble.creatures.boxes import Floats
 from amble.creatures.creature_spaces import BrainSpace, JointedSpace
 from amble.creatures.kinds import JOINTED, VOXEL, Creature
 from amble.creatures.spaces import BodySpace, Space
+from amble.creatures.tissue import Tissue
 from amble.envs.problems import PROBLEMS
 from amble.errors import InputError, concerning, look_up, unknown_name
 from amble.physics.trajectory import Trajectory
@@ -236,7 +237,13 @@ def is_timed(choice: object) -> bool:
     return (name := task_name(choice)) in TASKS and TASKS[name].timed
 
 
-def space_for(task: str, size: int, kind: str = VOXEL, body: Creature | None = None) -> Space[Any]:
+def space_for(
+    task: str,
+    size: int,
+    kind: str = VOXEL,
+    body: Creature | None = None,
+    tissue: Tissue | None = None,
+) -> Space[Any]:
     """The phenotypes that a task or a problem scores. Given a `body`, they are its brains.
 
     Until a user's task is imported they have no senses, which is enough to read stored ones.
@@ -246,4 +253,4 @@ def space_for(task: str, size: int, kind: str = VOXEL, body: Creature | None = N
     senses = () if plugins.needs_import(task) else find_task(task).senses
     if body is not None:
         return BrainSpace(body, senses)
-    return JointedSpace(size, senses) if kind == JOINTED else BodySpace(size)
+    return JointedSpace(size, senses) if kind == JOINTED else BodySpace(size, senses, tissue)

@@ -1,8 +1,12 @@
 """Auditing a run's leading candidates, and naming its champion."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from amble.creatures.kinds import as_voxel
 from amble.envs.audit import Audit, in_own_engine, with_other_engine
+from amble.envs.costs import less_cost
 from amble.envs.evaluation import evaluate
 from amble.envs.trials import Status, trial_for
 from amble.parallel import thread_map
@@ -29,14 +33,28 @@ def _best_audited(
     first, total = experiment.first_contender, experiment.evaluations
     # The last leaders are often near copies with one flaw, so earlier ones are tried as well.
     earlier = [id_ for part in (3, 2, 1) for id_ in store.leaders(1, first, total * part // 4)]
+    earlier += store.leaders(1, 0, 1) if experiment.start else []  # No champion is worse than it.
     candidates = list(dict.fromkeys(store.leaders(_LEADERS, first, total) + earlier))
+
+    def net(score: float, id_: int) -> float:
+        if experiment.cost is None:
+            return score
+        body = as_voxel(store.individual(id_).creature)
+        return less_cost(score, experiment.cost, body, experiment.space.shape)
+
     audits = store.audits()
     due = [id_ for id_ in candidates if id_ not in audits]
     trials = [trial_for(store.individual(id_).creature) for id_ in due]
-    audits |= zip(due, thread_map(in_own_engine, trials, workers), strict=True)
-    measure = "audited_speed_m_s" if experiment.timed else "audited_fitness"
+    for id_, audit in zip(due, thread_map(in_own_engine, trials, workers), strict=True):
+        first_span, later = net(audit.fitness, id_), net(audit.audited_fitness, id_)
+        audits[id_] = replace(audit, fitness=first_span, audited_fitness=later)
+
+    def merit(id_: int) -> float:
+        audit = audits[id_]
+        return net(audit.audited_speed_m_s, id_) if experiment.timed else audit.audited_fitness
+
     sound = [id_ for id_ in candidates if audits[id_].status == Status.OK]
-    return max(sound, key=lambda id_: getattr(audits[id_], measure), default=None), audits
+    return max(sound, key=merit, default=None), audits
 
 
 def _play_off(

@@ -29,7 +29,7 @@ def best_so_far(run: Run) -> NDArray[np.float64]:
 def plotted(experiment: Experiment) -> tuple[float, str]:
     """What a chart multiplies a score by, and the label of that axis."""
     if not experiment.timed:
-        return 1, "fitness"
+        return 1, f"fitness ({unit})" if (unit := experiment.fitness_unit) else "fitness"
     return (1, "speed (m/s)") if experiment.kind else (1000, "speed (mm/s)")
 
 
@@ -45,14 +45,20 @@ def draw_speeds(axes: Axes, run: Run) -> None:
     median = np.array([row.median_fitness for row in run.history], dtype=float) * scale
     if run.experiment.timed:
         median *= world.fitness_unit_m / (world.cycles * world.period)
-        axes.set_ylim(0, 1.08 * max(np.nan_to_num(best).max(), run.score * scale, 1e-9))
+        axes.set_ylim(
+            1.08 * min(run.score * scale, 0),
+            1.08 * max(np.nan_to_num(best).max(), run.score * scale, 1e-9),
+        )
     dots: dict[str, Any] = {
         "marker": "o",
         "markersize": 4 if len(evaluations) < 15 else 0,
         "clip_on": False,
     }
-    axes.plot(evaluations, median, color=MEDIAN, label="generation's median", **dots)
+    costed = run.experiment.cost and run.experiment.timed
+    name = "median, less its cost" if costed else "generation's median"
+    axes.plot(evaluations, median, color=MEDIAN, label=name, **dots)
     name = "generation's best" if run.experiment.pairing else "best so far"
+    name = "fittest so far" if costed else name
     axes.step(evaluations, best, where="post", color=BEST, lw=2.5, label=name, **dots)
     axes.set(xlabel="evaluations", ylabel=label, xlim=(0, run.evaluations))
     firsts = [next(same) for _, same in groupby(run.stages, lambda stage: stage.name)]

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from amble.creatures.kinds import JOINTED, VOXEL
-from amble.creatures.spaces import ArraySpace, Space
-from amble.encodings import ENCODINGS, find_encoding
+from amble.creatures.spaces import ArraySpace, BodySpace, Space
+from amble.encodings import ENCODINGS, check_able, find_encoding
 from amble.encodings.learned.base import FEWEST_EXAMPLES, Learned
 from amble.encodings.learned.files import read_map
 from amble.envs.problems import PROBLEMS
@@ -17,7 +17,15 @@ from amble.plugins import is_plugin, name_of
 from amble.runs.experiment import Experiment, Gather, Method, Polish
 from amble.runs.folder import map_at
 from amble.runs.stages import stages_of
-from amble.runs.subjects import JOINTED_DEFAULTS, is_spelt_out, subject_of, world_of
+from amble.runs.subjects import (
+    JOINTED_DEFAULTS,
+    SUBJECT_KEYS,
+    VOXEL_RULES,
+    is_spelt_out,
+    subject_of,
+    voxel_rules,
+    world_of,
+)
 from amble.search import find_search, searches_for
 from amble.settings import read_toml, tidy_keys
 
@@ -78,8 +86,9 @@ def anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
         if not paths:
             raise InputError("too little training data: train_on is empty")
         values["train_on"] = [_path("train_on", path, folder) for path in paths]
-    if isinstance(body := values.get("body"), str | PathLike) and not is_spelt_out(body):
-        values["body"] = _path("body", body, folder)
+    for key in ("body", "start"):
+        if isinstance(body := values.get(key), str | PathLike) and not is_spelt_out(body):
+            values[key] = _path(key, body, folder)
     if isinstance(world := values.get("world"), str) and world.lower().endswith(".toml"):
         values["world"] = folder / world
     return values
@@ -94,6 +103,7 @@ def resolve_method(
 ) -> dict[str, Any]:
     name = name_of(values["encoding"])
     encoding = find_encoding(name, space, may_import)
+    check_able(name, encoding, space)
     search_name = name_of(values.get("search") or encoding.default_search)
     search = find_search(search_name, may_import)
     if not issubclass(encoding, search.works_with):
@@ -195,15 +205,23 @@ def _with_learning(base: Experiment, gather: object, may_import: bool) -> Experi
 def _defaults(values: Mapping[str, Any]) -> dict[str, Any]:
     if (task := values["task"]) in PROBLEMS:
         usual = PROBLEMS[task].defaults
+    elif "kind" in values:
+        usual = {"encoding": "sims", **JOINTED_DEFAULTS}
     else:
-        usual = (
-            {"encoding": "sims", **JOINTED_DEFAULTS} if "kind" in values else {"encoding": "cppn"}
-        )
+        usual = {"encoding": "hyperneat" if "light" in find_task(task).senses else "cppn"}
     if task not in PROBLEMS and find_task(task).contested:
         usual = usual | CONTEST_DEFAULTS
     elif stray := [key for key in CONTEST_DEFAULTS if key in values]:
         raise InputError(f"{stray[0]} is for a contest, which {task} is not")
-    return usual | ({"encoding": "direct"} if "body" in values else {})
+    return usual | ({"encoding": "direct"} if values.keys() & {"body", "start"} else {})
+
+
+def _check_voxel_rules(base: Experiment) -> None:
+    if not isinstance(space := base.space, BodySpace):
+        for key in filter(base.settings().get, VOXEL_RULES):
+            raise InputError(f"{key} is for evolving voxel bodies, not {space.plural}")
+    elif (start := space.tissue.start) and space.distance(space.checked(start), start):
+        raise InputError(f"the start has materials beyond the first {base.materials}")
 
 
 def resolve(given: Mapping[str, Any], may_import: bool = True, begun: bool = False) -> Experiment:
@@ -214,7 +232,9 @@ def resolve(given: Mapping[str, Any], may_import: bool = True, begun: bool = Fal
     if recipe := RECIPES.get(named):
         values = recipe.settings | values | {"encoding": recipe.settings["encoding"]}
     subject = subject_of(values, may_import)
-    values = subject | {key: value for key, value in values.items() if key not in ("kind", "body")}
+    values = subject | {key: value for key, value in values.items() if key not in SUBJECT_KEYS}
+    if values.get("kind") == VOXEL:  # An experiment leaves that unsaid.
+        del values["kind"]
     task = values["task"] = values.get("task", "walk")
     if "map" in values and not begun:
         values = _as_the_map_was_trained(values)
@@ -222,7 +242,8 @@ def resolve(given: Mapping[str, Any], may_import: bool = True, begun: bool = Fal
     values.pop("engine", None)
     method = {key: values.pop(key) for key in Method.model_fields if key in values}
     gather, polish = values.pop("gather", None), values.pop("polish", False)
-    base = Experiment.of(values)
+    base = Experiment.of(values | voxel_rules(values))
+    _check_voxel_rules(base)
     base = base.replace(**resolve_method(method, task, base.space, may_import, base.pairing))
     if polish is not False:
         base = base.replace(polish=_polish(polish, base, may_import))

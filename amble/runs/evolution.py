@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from amble.creatures.spaces import BodySpace
 from amble.creatures.voxel import Material, VoxelCreature
 from amble.encodings.learned.base import Learned
-from amble.envs.evaluation import score
 from amble.envs.trials import trial_for
 from amble.errors import InputError
 from amble.files import write_text
@@ -48,12 +48,13 @@ def evolve(
     """Evolve a creature, and return the finished run.
 
     `settings` are `encoding`, `search`, `task`, `world`, `size`, `evaluations`, `seed`, `video`,
-    `encoding_options`, `search_options` and `polish`; for a learned encoding `gather`, `train_on`,
-    `map`, `examples`, `rounds` and `retrain_every`; `body`, to evolve only a brain; and for jointed
-    creatures `engine`, with `pairing` and `species` in a contest. They override those in the TOML
-    file `experiment`. An encoding, a search or a task is a name, a `module:Class`, or a class.
-    `out` is a new or empty folder, by default a fresh one under `runs/`. `workers` is a number of
-    threads, by default one a core; it does not change the result.
+    `encoding_options`, `search_options` and `polish`; for voxel bodies `cost`, `materials`,
+    `properties` and `start`; for a learned encoding `gather`, `train_on`, `map`, `examples`,
+    `rounds` and `retrain_every`; `body`, to evolve only a brain; and for jointed creatures
+    `engine`, with `pairing` and `species` in a contest. They override those in the TOML file
+    `experiment`. An encoding, a search or a task is a name, a `module:Class`, or a class. `out` is
+    a new or empty folder, by default a fresh one under `runs/`. `workers` is a number of threads,
+    by default one a core; it does not change the result.
     """
     chosen = read_experiment(experiment, settings) if experiment else resolve(settings)
     name = short_name(name_of(settings.get("encoding") or chosen.encoding))
@@ -69,12 +70,13 @@ def check_experiment(experiment: Experiment) -> None:
         check_installed(experiment.world.engine)
     elif experiment.simulated:
         stiffest = VoxelCreature([[[Material.HARD, Material.MUSCLE]]])
-        body = getattr(experiment.space, "body", stiffest)
-        trial_for(body, experiment.task, experiment.world).start(precise=True)
+        space = experiment.space
+        body = space.tissue.start if isinstance(space, BodySpace) else getattr(space, "body", None)
+        trial_for(body or stiffest, experiment.task, experiment.world).start(precise=True)
     space, rng = experiment.space, np.random.default_rng(0)
     if not experiment.simulated:
         direct = Method(encoding="direct").new_encoding(space)
-        score([direct.phenotype(direct.random(rng))], experiment.task, experiment.world, workers=1)
+        experiment.score([direct.phenotype(direct.random(rng))], workers=1)
     for method in experiment.methods:
         encoding = method.new_search(space).encoding
         if is_plugin(method.encoding):
@@ -82,7 +84,7 @@ def check_experiment(experiment: Experiment) -> None:
             encoding.phenotype(genome)
         if is_plugin(experiment.task) and not isinstance(encoding, Learned):
             few = [encoding.phenotype(encoding.random(rng)) for _ in range(_TRIALS_OF_A_TASK)]
-            score(few, experiment.task, experiment.world, workers=1)
+            experiment.score(few, workers=1)
     check_learning(experiment)
 
 

@@ -1,7 +1,7 @@
 """The settings of one run, spelt out. `defaults.resolve` makes them from what a user gives."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Annotated, Any
 
@@ -9,11 +9,14 @@ import tomli_w
 from pydantic import Field, model_validator
 
 from amble.creatures.files import from_json
-from amble.creatures.kinds import JOINTED, VOXEL, Creature
-from amble.creatures.spaces import Space
+from amble.creatures.kinds import JOINTED, VOXEL, Creature, as_voxel
+from amble.creatures.spaces import BodySpace, Space
 from amble.creatures.stock import STOCK
+from amble.creatures.tissue import EVOLVABLE, MATERIAL_ORDER, Tissue
 from amble.encodings import find_encoding
 from amble.encodings.base import Encoding
+from amble.envs.costs import COSTS
+from amble.envs.evaluation import Result, charged, score
 from amble.envs.problems import PROBLEMS
 from amble.envs.tasks import is_timed, space_for
 from amble.plugins import is_plugin
@@ -79,6 +82,10 @@ class Experiment(Method):
     video: bool = True
     kind: str | None = None  # "jointed", or None for voxel bodies and tasks with no physics.
     body: str | None = None  # A stock body's name, or `body_text`.
+    start: str | None = None  # The same, for the voxel body that the search begins from.
+    cost: Annotated[str, one_of("cost", COSTS)] | None = None
+    materials: int | None = Field(default=None, ge=1, le=len(MATERIAL_ORDER))
+    properties: list[Annotated[str, one_of("property", EVOLVABLE)]] | None = None
     pairing: Annotated[str, one_of("pairing", PAIRINGS)] | None = None
     species: int | None = Field(default=None, ge=1, le=2)
     world: AnyWorld = World()
@@ -104,7 +111,25 @@ class Experiment(Method):
 
     def space_for(self, task: str) -> Space[Any]:
         body = None if self.body is None else _body_of(self.body)
-        return space_for(task, self.size, self.kind or VOXEL, body)
+        return space_for(task, self.size, self.kind or VOXEL, body, self._tissue())
+
+    def _tissue(self) -> Tissue | None:
+        if not isinstance(self.world, World):
+            return None
+        start = BodySpace(self.size).on_grid(as_voxel(_body_of(self.start))) if self.start else None
+        return Tissue(
+            self.world, self.materials or len(MATERIAL_ORDER), self.properties or (), start
+        )
+
+    def score(
+        self, phenotypes: Sequence[Any], workers: int, task: str | None = None
+    ) -> list[Result]:
+        """As the search sees them. `task` is a stage's own."""
+        results = score(phenotypes, task or self.task, self.world, workers)
+        return list(map(self.charged, results, phenotypes))
+
+    def charged(self, result: Result, phenotype: Any) -> Result:
+        return charged(result, self.cost, phenotype, (self.size,) * 3)
 
     @property
     def simulated(self) -> bool:
@@ -115,6 +140,13 @@ class Experiment(Method):
     def timed(self) -> bool:
         """Whether the figure to report is a speed. If not, it is a fitness."""
         return is_timed(self.task)
+
+    @property
+    def fitness_unit(self) -> str:
+        """Empty where it has none, or only the user knows it."""
+        if not self.simulated or is_plugin(self.task) or self.pairing:
+            return ""
+        return "m" if self.kind else "voxel edges"
 
     @property
     def first_contender(self) -> int:

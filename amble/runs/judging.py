@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from amble.encodings.base import Encoding
-from amble.envs.evaluation import Result, score
+from amble.envs.evaluation import Result
 from amble.envs.trials import Status
 from amble.runs.experiment import Experiment
 from amble.runs.store import Birth, Season, Store
@@ -54,7 +54,7 @@ def judge_alone(
             new[digest], unstored[digest] = phenotype, packed
     # Largest first, so that no core idles behind one slow trial at the generation's end.
     order = sorted(new, key=lambda digest: -space.work(new[digest]))
-    fresh = score([new[digest] for digest in order], task, experiment.world, workers)
+    fresh = experiment.score([new[digest] for digest in order], workers, task)
     results |= zip(order, fresh, strict=True)
     births = []
     for id_, (proposal, stored) in enumerate(zip(proposals, genomes, strict=True), first_id):

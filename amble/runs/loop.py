@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from amble.creatures.spaces import BodySpace
+from amble.encodings.base import Encoding, Invertible
 from amble.encodings.learned.base import Learned
 from amble.envs.trials import Status
 from amble.errors import InputError
@@ -65,6 +67,12 @@ def _summarise(previous: Generation, judged: Judged, first_contender: int) -> Ge
     return row
 
 
+def _the_start(encoding: Encoding[Any, Any]) -> Proposal:
+    assert isinstance(encoding, Invertible)
+    assert isinstance(encoding.space, BodySpace)
+    return Proposal(encoding.encode(encoding.space.tissue.start))
+
+
 def _new_search(stage: Stage, experiment: Experiment) -> Search[Any]:
     space = experiment.space_for(stage.task)
     species = [stage.method.new_search(space) for _ in range(experiment.species or 1)]
@@ -100,6 +108,8 @@ def generations(
             asked = search.ask(rng)
             if not asked:
                 raise InputError(f"the search {stage.method.search} asked for no genome")
+            if previous.generation < 0 and experiment.start:
+                asked[0] = _the_start(search.encoding)
             due = asked, store.born_by(previous.generation), stage.end - previous.evaluations
             if isinstance(search, Coevolution):
                 judged = judge_contests(*due, search, rng, experiment, store, workers)

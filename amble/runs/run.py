@@ -26,6 +26,7 @@ from amble.runs.store import Generation, Individual, Season, as_simulated, open_
 from amble.worlds import World
 
 _PAGE = 500
+_SUMMED_UP = {"encoding", "search", "task", "seed", "cost", "materials", "properties"}
 STEP_TOLERANCE = 0.05  # A CTRNN whose fitness changes by more at half the step is flagged.
 
 
@@ -180,7 +181,7 @@ class Run:
         last = self.history[-1] if self.history else Generation()
         outside = self.outside_evaluations
         return {
-            **self.experiment.model_dump(include={"encoding", "search", "task", "seed"}),
+            **self.experiment.model_dump(include=_SUMMED_UP, exclude_none=True),
             "evaluations": last.evaluations,
             **({} if outside is None else {"outside_evaluations": outside}),
             "simulations": last.simulations,
@@ -198,11 +199,11 @@ class Run:
         about = {key: getattr(champion, key) for key in ("id", "generation", "fitness", *speeds)}
         if isinstance(phenotype, JointedCreature):
             about |= {"parts": len(phenotype.parts), "length_m": phenotype.length_m}
-        if experiment.simulated and not experiment.timed:
-            about["audited_fitness"] = self.score
-        elif isinstance(phenotype, JointedCreature):
+        if experiment.cost or (experiment.simulated and not experiment.timed):
+            about["audited_fitness"] = audit.audited_fitness
+        if experiment.timed and isinstance(phenotype, JointedCreature):
             about["audited_lengths_per_s"] = self.score / phenotype.length_m
-        elif experiment.simulated and isinstance(experiment.world, World):
+        elif experiment.timed and isinstance(experiment.world, World):
             about["audited_edges_per_cycle"] = experiment.world.edges_per_cycle(self.score)
         if audit.other_engine:
             measure = "other_engine_speed_m_s" if experiment.timed else "other_engine_fitness"

@@ -19,7 +19,7 @@ from amble.errors import InputError
 from amble.runs.experiment import Experiment
 from amble.worlds import AnyWorld
 
-FORMAT_VERSION = 3  # It only adds to versions 1 and 2, which are read as they stand.
+FORMAT_VERSION = 4  # It only adds to versions 1 to 3, which are read as they stand.
 _MAX_INFLATED_BYTES = 64 * 2**20
 _WORTH_PACKING_BYTES = 512
 _WAIT_FOR_READERS_S = 60

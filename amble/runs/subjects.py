@@ -6,20 +6,25 @@ from typing import Any
 
 from amble.creatures.creature_spaces import BrainSpace, JointedSpace
 from amble.creatures.files import from_json, to_document
-from amble.creatures.kinds import JOINTED, VOXEL, as_creature, kind_of, world_of_kind
+from amble.creatures.kinds import JOINTED, VOXEL, Creature, as_creature, kind_of, world_of_kind
+from amble.creatures.spaces import BodySpace
 from amble.creatures.stock import STOCK, usual_body
+from amble.creatures.tissue import MATERIAL_ORDER
+from amble.creatures.voxel import VoxelCreature
 from amble.encodings import ENCODINGS, classes_named
+from amble.envs.costs import cost_name
 from amble.envs.problems import PROBLEMS
-from amble.envs.tasks import find_task, task_name
+from amble.envs.tasks import Task, find_task, task_name
 from amble.envs.trials import require_kind, require_usable
 from amble.errors import InputError, canonical, look_up
 from amble.plugins import is_plugin, name_of, needs_import
 from amble.runs.experiment import body_text
 from amble.runs.run import creature_at
-from amble.settings import MAX_SETTINGS_BYTES
+from amble.settings import MAX_SETTINGS_BYTES, validated
 from amble.worlds import AnyWorld
 
-SUBJECT_KEYS = ("kind", "body")
+SUBJECT_KEYS = ("kind", "body", "start")
+VOXEL_RULES = ("cost", "materials", "properties")
 JOINTED_DEFAULTS = {"size": 12, "evaluations": 12_000}
 
 
@@ -28,57 +33,96 @@ def is_spelt_out(body: object) -> bool:
     return isinstance(body, str) and (canonical(body) in STOCK or body.lstrip().startswith("{"))
 
 
-def _given_body(given: Any) -> dict[str, Any]:
-    if isinstance(given, str) and canonical(given) in STOCK:
-        return {"kind": kind_of(STOCK[canonical(given)]()), "body": canonical(given)}
-    if is_spelt_out(given):
-        try:
-            creature = from_json(given)
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"body: {error}") from None
-    else:
-        creature = creature_at(given) if isinstance(given, str | PathLike) else as_creature(given)
-    require_usable(creature)
-    if len(text := body_text(to_document(creature))) > MAX_SETTINGS_BYTES * 3 // 4:
-        raise InputError("the body is too large to keep in a run's settings: 768 kB as JSON")
-    own = {key: value for key in ("world", "task") if (value := getattr(creature, key, None))}
-    return {"kind": kind_of(creature), "body": text, **own}
+def _creature(key: str, given: Any) -> Creature:
+    if not is_spelt_out(given):
+        return creature_at(given) if isinstance(given, str | PathLike) else as_creature(given)
+    try:
+        return STOCK[canonical(given)]() if canonical(given) in STOCK else from_json(given)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{key}: {error}") from None
+
+
+def _given(key: str, given: Any) -> dict[str, Any]:
+    """The settings that a `body` or a `start` brings."""
+    creature = _creature(key, given)
+    require_usable(creature, f"the {key}")
+    own = {name: value for name in ("world", "task") if (value := getattr(creature, name))}
+    if key == "start":
+        if not isinstance(creature, VoxelCreature) or creature.brain:
+            raise InputError(
+                "start takes a voxel body with no brain; "
+                "give this creature as body, to evolve a new brain for it"
+            )
+        own["size"] = max(*creature.materials.shape, 2)
+    is_stock = isinstance(given, str) and canonical(given) in STOCK
+    text = canonical(given) if is_stock else body_text(to_document(creature))
+    if len(text) > MAX_SETTINGS_BYTES * 3 // 4:
+        raise InputError(f"the {key} is too large to keep in a run's settings: 768 kB as JSON")
+    return {"kind": kind_of(creature), key: text, **own}
+
+
+def voxel_rules(values: Mapping[str, Any]) -> dict[str, Any]:
+    """As an experiment stores them. What is as good as left out becomes None."""
+    materials, names = values.get("materials"), values.get("properties") or []
+    if isinstance(names, str):
+        names = names.replace(",", " ").replace("+", " ").split()
+    names = sorted({*map(canonical, validated(list[str], names, "properties"))} - {"none"})
+    return {
+        "cost": cost_name(values.get("cost")),
+        "materials": None if materials == len(MATERIAL_ORDER) else materials,
+        "properties": names or None,
+    }
+
+
+def _implied_kind(values: Mapping[str, Any], makes: set[type], task: Task) -> str:
+    if makes == {JointedSpace}:
+        return JOINTED
+    # A recipe has no class of its own, and they all make voxel bodies.
+    paints = BodySpace in makes or (values.get("encoding") and not makes)
+    return VOXEL if paints or any(map(values.get, ("map", *VOXEL_RULES))) else task.kinds[0]
 
 
 def subject_of(values: Mapping[str, Any], may_import: bool) -> dict[str, Any]:
-    """The `kind` and `body` that these settings imply, and any `world` and `task` of the body's.
+    """The `kind`, `body` and `start` that these settings imply, and what such a creature brings.
 
-    Voxel bodies and tasks with no physics have no `kind`.
+    That is its `world`, its `task` and a `size` that fits. A task with no physics has no `kind`.
     """
-    task = task_name(values.get("task") or "walk")
-    if task in PROBLEMS:
+    name = task_name(values.get("task") or "walk")
+    if name in PROBLEMS:
         if stray := [key for key in (*SUBJECT_KEYS, "engine") if values.get(key) is not None]:
-            raise InputError(f"{stray[0]} is for a task with physics, which {task} is not")
+            raise InputError(f"{stray[0]} is for a task with physics, which {name} is not")
         return {}
-    name, body = name_of(values.get("encoding", "")), values.get("body")
-    classes = classes_named(name, may_import) if is_plugin(name) or name in ENCODINGS else ()
-    makes = {each.space_type for each in classes}
-    chosen = find_task(task, may_import)
-    if body is None and makes == {BrainSpace}:
-        body = usual_body(chosen.on_land)
-    found = {"kind": JOINTED if makes == {JointedSpace} else chosen.kinds[0]}
-    if named := values.get("kind"):
-        found["kind"] = look_up("kind", named, {VOXEL: VOXEL, JOINTED: JOINTED})
-    if body is not None:
-        found = _given_body(body)
-        if named and canonical(named) != found["kind"]:
-            raise InputError(f"kind is {named}, but the body is {found['kind']}")
-    if not values.get("task") and needs_import(task := found.get("task", task)):
+    task, encoding = find_task(name, may_import), name_of(values.get("encoding", ""))
+    known = is_plugin(encoding) or encoding in ENCODINGS
+    makes: set[type] = (
+        {each.space_type for each in classes_named(encoding, may_import)} if known else set()
+    )
+    named = values.get("kind") and look_up("kind", values["kind"], {VOXEL: VOXEL, JOINTED: JOINTED})
+    given = {key: values[key] for key in ("body", "start") if values.get(key) is not None}
+    if len(given) > 1:
+        raise InputError("body stays as it is and start evolves, so give only one of them")
+    if makes == {BrainSpace} and "start" in given:
+        raise InputError(f"encoding {encoding!r} makes only brains: give it a body, not a start")
+    if makes == {BrainSpace} and not given:
+        jointed = JOINTED in task.kinds and named != VOXEL
+        given = {"body": usual_body(task.on_land) if jointed else "arch"}
+    found = {"kind": named or _implied_kind(values, makes, task)}
+    for key, creature in given.items():
+        found = _given(key, creature)
+        if named and named != found["kind"]:
+            raise InputError(f"kind is {named}, but the {key} is {found['kind']}")
+    if not values.get("task") and needs_import(name := found.get("task", name)):
         raise InputError(
-            f"the body's task is {task}, and importing it runs its code: name that task or another"
+            f"the creature's task is {name}, and importing it runs its code: "
+            "name that task or another"
         )
-    require_kind(task, found["kind"])
-    return {key: value for key, value in found.items() if (key, value) != ("kind", VOXEL)}
+    require_kind(name, found["kind"])
+    return found
 
 
-def world_of(values: Mapping[str, Any]) -> AnyWorld:
-    """The world of settings that hold their subject, with any `engine` in it."""
+def world_of(values: Mapping[str, Any], as_set: bool = True) -> AnyWorld:
+    """The world of settings that hold their subject, with any `engine`, `as_set` by the task."""
     name, kind = task_name(values.get("task", "walk")), values.get("kind", VOXEL)
     task = find_task("walk" if name in PROBLEMS else name)
     world = world_of_kind(kind, values.get("world"), values.get("engine"), task.world)
-    return task.checked_setting(world)
+    return task.checked_setting(world) if as_set else world

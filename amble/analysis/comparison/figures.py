@@ -102,7 +102,7 @@ def scores_figure(contests: Sequence[Contest], styles: Styles) -> Figure:
             axes.axhline(row - 0.5, color="0.75", lw=0.8)
     axes.set_yticks(range(len(rows)), names)
     axes.set_ylim(len(rows) - 0.5, -0.5)
-    if contests[0].experiment.timed:
+    if contests[0].experiment.timed and min(min(each.scores) for _, each in rows) >= 0:
         axes.set_xlim(left=0)
     axes.set_xlabel(f"audited {label}" if contests[0].experiment.simulated else label)
     tidy(axes)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from amble.analysis.comparison.plan import (
-    SHARED,
+    SHAREABLE,
     Arm,
     Job,
     Plan,
@@ -57,7 +57,7 @@ def merged(folders: Sequence[Path]) -> tuple[Plan, dict[Path, Path]]:
     for folder, other, places in holdings:
         if other.vary.keys() != plan.vary.keys():
             raise InputError(f"{folder} and {folders[0]} do not vary the same settings")
-        for key in sorted(SHARED - {"video"} - plan.vary.keys()):
+        for key in sorted(SHAREABLE - {"video"} - plan.vary.keys()):
             if other.shared.get(key) != plan.shared.get(key):
                 raise InputError(
                     f"{folder} and {folders[0]} differ in {key}, so they do not compare"

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from amble.analysis.comparison.plan import (
-    SHARED,
+    SHAREABLE,
     Arm,
     Plan,
     arm_settings,
@@ -16,13 +16,15 @@ from amble.analysis.comparison.plan import (
 )
 from amble.analysis.comparison.significance import fewest_runs
 from amble.analysis.comparison.sweeps import Sweep, setting_names, variants
+from amble.creatures.kinds import JOINTED, VOXEL
+from amble.envs.problems import PROBLEMS
 from amble.envs.tasks import task_name
 from amble.errors import InputError, concerning, unknown_name
 from amble.files import slug
 from amble.plugins import name_of, short_name
 from amble.runs.defaults import read_settings, resolve, split_method
 from amble.runs.experiment import Experiment
-from amble.runs.subjects import SUBJECT_KEYS, subject_of, world_of
+from amble.runs.subjects import SUBJECT_KEYS, VOXEL_RULES, subject_of, voxel_rules, world_of
 from amble.settings import tidy_keys
 
 MethodLike: TypeAlias = str | type | PathLike[str] | Mapping[str, Any]
@@ -51,6 +53,11 @@ def _named(given: MethodLike) -> tuple[str, dict[str, Any]]:
     return name, own
 
 
+def _with_kind(shared: dict[str, Any]) -> dict[str, Any]:
+    """A plan leaves "voxel" unsaid, and some tasks would take that for "jointed"."""
+    return shared if shared["task"] in PROBLEMS else {"kind": VOXEL} | shared
+
+
 def _arms(
     given: MethodLike, plan: Plan, sweep: Sweep, seeds: list[int], trust: bool = True
 ) -> list[Arm]:
@@ -58,22 +65,24 @@ def _arms(
     own = {key: value for key, value in own.items() if key not in ("seed", "video")}
     if "task" in own:
         own["task"] = task_name(own["task"])
+    shared = _with_kind(plan.shared)
     with concerning(name):
         if not trust:  # The user named this method's classes, but not the folder's task.
-            subject_of(plan.shared, may_import=False)
-        subject = subject_of(plan.shared | own, may_import=True)
-        if [subject.get(key) for key in SUBJECT_KEYS] != list(map(plan.shared.get, SUBJECT_KEYS)):
+            subject_of(shared, may_import=False)
+        subject = subject_of((plan.shared if "encoding" in own else shared) | own, may_import=True)
+        own |= {key: value for key, value in voxel_rules(own).items() if key in own}
+        if [subject.get(key) for key in SUBJECT_KEYS] != list(map(shared.get, SUBJECT_KEYS)):
             raise InputError("it does not evolve the same kind of creature, or body, as the others")
         own = {key: value for key, value in own.items() if key not in SUBJECT_KEYS}
         if own.keys() & {"world", "engine"}:
             own["world"] = world_of(plan.shared | own).model_dump()
-    if unequal := [key for key in own.keys() & SHARED if own[key] != plan.shared[key]]:
+    if unequal := [key for key in own.keys() & shared if own[key] != shared[key]]:
         raise InputError(f"{name} sets its own {unequal[0]}, which all methods must share")
     arms = []
     with concerning(name):
         if not trust:  # The user named this method's classes, but not those of a stored sweep.
-            resolve(own | plan.shared)
-        for varied, experiment in variants(own | plan.shared, sweep, trust):
+            resolve(own | shared)
+        for varied, experiment in variants(own | shared, sweep, trust):
             plain = name.partition("+")[0] == experiment.encoding and "search" not in varied
             words = [experiment.encoding, experiment.search] if plain else [name]
             stem = slug("-".join([*words, *(f"{key}-{label}" for key, label in varied.items())]))
@@ -93,12 +102,14 @@ def _listed(methods: Methods) -> list[MethodLike]:
 
 def _shared_subject(methods: Methods | None, settings: dict[str, Any]) -> dict[str, Any]:
     """A method that needs a jointed creature, or a body, settles that for them all."""
-    subjects: list[dict[str, Any]] = [{}]
+    subjects = [subject_of(settings, may_import=True)] if methods is None else []
     for name, own in map(_named, [] if methods is None else _listed(methods)):
         with concerning(name):
             subjects.append(subject_of(own | settings, may_import=True))
-    subject = max(subjects, key=lambda each: ("body" in each, "kind" in each))
-    return subject | {key: settings[key] for key in subject if key in settings}
+    subject = max(subjects, key=lambda each: ("body" in each, each.get("kind") == JOINTED))
+    return subject | {
+        key: settings[key] for key in (subject.keys() & settings).difference(SUBJECT_KEYS)
+    }
 
 
 def _spelt_out(sweep: Sweep, shared: dict[str, Any]) -> Sweep:
@@ -106,6 +117,7 @@ def _spelt_out(sweep: Sweep, shared: dict[str, Any]) -> Sweep:
     spellings: dict[str, Callable[[Any], Any]] = {
         "world": lambda world: world_of(shared | {"world": world}).model_dump(),
         "body": lambda body: subject_of(shared | {"body": body}, may_import=False)["body"],
+        "start": lambda start: subject_of(shared | {"start": start}, may_import=False)["start"],
     }
     return sweep | {
         key: {label: spell(value) for label, value in sweep[key].items()}
@@ -117,8 +129,8 @@ def _spelt_out(sweep: Sweep, shared: dict[str, Any]) -> Sweep:
 def _usual_methods(shared: Experiment) -> str:
     if shared.body or shared.task == "track":
         return "direct,neat,hyperneat,ctrnn"
-    if shared.kind:
-        return "sims"
+    if shared.start or shared.encoding in ("sims", "hyperneat"):  # No other can do it.
+        return shared.encoding
     return "cppn,direct" if shared.simulated else "direct,bottleneck,denoiser"
 
 
@@ -142,21 +154,31 @@ def new_plan(
     baseline: bool,
     settings: dict[str, Any],
 ) -> Plan:
-    if own := sorted(set(settings) - SHARED - {"seed", "engine"}):
+    if own := sorted(set(settings) - SHAREABLE - {"seed", "engine"}):
         if own[0] not in Experiment.model_fields:
-            raise InputError(unknown_name("setting", own[0], SHARED | {"seed"}))
+            raise InputError(unknown_name("setting", own[0], SHAREABLE | {"seed"}))
         raise InputError(f"{', '.join(own)} cannot be shared: give it in a method's .toml file")
     video = settings.pop("video", None)
     settings = {key: value for key, value in settings.items() if value is not None}
-    settings |= {key: next(iter(sweep[key].values())) for key in ("task", "body") if key in sweep}
-    shared = resolve(settings | _shared_subject(methods, settings) | {"video": bool(video)})
+    if len({task in PROBLEMS for task in sweep.get("task", {}).values()}) > 1:
+        raise InputError("tasks with physics and tasks without need separate comparisons")
+    firsts = (key for key in ("task", "body", "start") if key in sweep)
+    settings |= {key: next(iter(sweep[key].values())) for key in firsts}
+    if sweep.keys() & VOXEL_RULES and settings.get("task") not in PROBLEMS:
+        settings.setdefault("kind", VOXEL)
+    settings |= _shared_subject(methods, settings)
+    shared = resolve(settings | {"video": bool(video)})
     sweep = _spelt_out(sweep, shared_settings(shared) | {"engine": settings.get("engine")})
-    plan = Plan(clips=video is not False, shared=shared_settings(shared), vary=sweep, arms=[])
+    common = shared_settings(shared)
+    if "task" in sweep and shared.simulated:  # Each task sets it in its own way.
+        common["world"] = world_of(
+            _with_kind(common) | {key: settings.get(key) for key in ("world", "engine")},
+            as_set=False,
+        ).model_dump()
+    plan = Plan(clips=video is not False, shared=common, vary=sweep, arms=[])
     seeds = seeds_from(shared.seed, _USUAL_RUNS if runs is None else runs)
     plan = with_methods(plan, _usual_methods(shared) if methods is None else methods, seeds)
     experiments = [arm.experiment(seeds[-1]) for arm in plan.arms]
-    if any(experiment.simulated != shared.simulated for experiment in experiments):
-        raise InputError("tasks with physics and tasks without need separate comparisons")
     if any(experiment.timed != shared.timed for experiment in experiments):
         raise InputError("tasks that are timed and tasks that are not need separate comparisons")
     for key in sweep.keys() - {key for arm in plan.arms for key in arm.varied}:

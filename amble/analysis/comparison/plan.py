@@ -14,14 +14,15 @@ from amble.files import slug, write_text
 from amble.runs.defaults import up_to_date
 from amble.runs.experiment import Experiment
 from amble.runs.folder import COMPARISON
-from amble.runs.subjects import SUBJECT_KEYS
+from amble.runs.subjects import SUBJECT_KEYS, VOXEL_RULES
 from amble.settings import Settings, read_toml, tidy_keys
 from amble.worlds import JointedWorld, World
 
-VERSION = 3
+VERSION = 4
 MAX_ARMS, MAX_SEEDS = 500, 10_000
-CONDITIONS = ("task", "size", "evaluations", "world", "body")
+CONDITIONS = ("task", "size", "evaluations", "world", "body", "start")
 SHARED = {*CONDITIONS, "kind", "video"}
+SHAREABLE = {*SHARED, *VOXEL_RULES}  # Methods may also differ in those, as in Cheney et al. 2013.
 _ALWAYS_SHARED = SHARED - set(SUBJECT_KEYS)
 
 
@@ -33,7 +34,7 @@ def is_condition(key: str) -> bool:
 
 
 def shared_settings(experiment: Experiment) -> dict[str, Any]:
-    return experiment.model_dump(include=SHARED, exclude_none=True)
+    return experiment.model_dump(include=SHAREABLE, exclude_none=True)
 
 
 class Arm(Settings):
@@ -175,19 +176,30 @@ class _FirstVersion(Settings):
 def read_plan(folder: Path) -> Plan:
     def build(document: dict[str, Any]) -> Plan:
         document = tidy_keys(document)
-        if document.get("version", VERSION) not in (2, VERSION):
+        if document.get("version", VERSION) not in range(2, VERSION + 1):
             raise InputError(f"its version is {document['version']!r}: upgrade amble")
         plan = Plan(**document) if "version" in document else _FirstVersion(**document).migrated()
         if not plan.arms:
             raise InputError("it names no method")
-        if not _ALWAYS_SHARED <= plan.shared.keys() <= SHARED:
+        if not _ALWAYS_SHARED <= plan.shared.keys() <= SHAREABLE:
             raise InputError(
                 f"shared must hold {', '.join(sorted(_ALWAYS_SHARED))}, and no method's setting"
             )
         arms = [
             arm.replace(settings=arm_settings(up_to_date(arm.experiment(0)))) for arm in plan.arms
         ]
-        return plan.replace(arms=arms, version=VERSION)
+
+        # With the values that worlds have gained since, so that it merges with newer ones.
+        def whole(world: Any) -> dict[str, Any]:
+            return Experiment.of(plan.shared | {"world": world}).world.model_dump()
+
+        worlds = {label: whole(world) for label, world in plan.vary.get("world", {}).items()}
+        return plan.replace(
+            arms=arms,
+            shared=plan.shared | {"world": whole(plan.shared["world"])},
+            vary=plan.vary | ({"world": worlds} if worlds else {}),
+            version=VERSION,
+        )
 
     plan: Plan = read_toml(folder / COMPARISON, build, max_bytes=64 * 2**20)
     return plan

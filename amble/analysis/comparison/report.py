@@ -102,9 +102,10 @@ def _section(contest: Contest, tag: str, styles: Styles, folder: Path) -> dict[s
         figures["gallery"] = saved(_galleries(samples), "gallery", ".png")
     left_out = {"video"} if experiment.simulated else {"video", "world"}
     shared = experiment.model_dump(include=SHARED - left_out, exclude_none=True)
+    for key in shared.keys() & {"body", "start"}:
+        shared[key] = shared[key] if shared[key] in STOCK else "the user's own"
     if experiment.body:
         del shared["size"]
-        shared["body"] = experiment.body if experiment.body in STOCK else "the user's own"
     return {
         "contest": contest,
         "figures": figures,

@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from amble.analysis.comparison.plan import CONDITIONS, MAX_ARMS, is_condition
+from amble.creatures.spaces import BodySpace
 from amble.errors import InputError, canonical
 from amble.plugins import name_of, short_name
 from amble.runs.defaults import CONTEST_DEFAULTS, LEARNING_KEYS, anchored, gather_table, resolve
 from amble.runs.experiment import Experiment
 from amble.runs.folder import map_name
+from amble.runs.subjects import VOXEL_RULES
 from amble.settings import tidy_keys
 
 Sweep: TypeAlias = dict[str, dict[str, Any]]  # Setting, label, value.
@@ -55,7 +57,7 @@ def _label(key: str, value: object) -> str:
         return short_name(name_of(value))
     if not isinstance(value, str | int | float | PathLike):
         raise InputError(f"name each value of {key}, as in {{'name': value}}; got {value!r:.60}")
-    if key in ("world", "body", "map", "train_on") and isinstance(value, str | PathLike):
+    if key in ("world", "body", "start", "map", "train_on") and isinstance(value, str | PathLike):
         path = Path(value).absolute()
         return path.parent.name if path.name == map_name(1) else path.stem
     return canonical(value)
@@ -79,6 +81,7 @@ def setting_names(experiment: Experiment) -> dict[str, tuple[str, ...]]:
     """Each name that may be varied for this experiment, and its path in the settings."""
     own = {*CONDITIONS, "search", "polish", *(LEARNING_KEYS if experiment.rounds else ())}
     own |= CONTEST_DEFAULTS.keys() if experiment.pairing else set()
+    own |= set(VOXEL_RULES if isinstance(experiment.space, BodySpace) else ())
     names: dict[str, tuple[str, ...]] = {key: (key,) for key in own}
 
     def add(table: Mapping[str, Any], *above: str) -> None:

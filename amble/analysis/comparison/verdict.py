@@ -29,6 +29,13 @@ def _head_starts(contest: Contest) -> list[str]:
     return notes
 
 
+def _costs(contest: Contest) -> list[str]:
+    costs = {each.experiment.cost for each in contest.contenders}
+    if contest.experiment.timed:
+        return ["Costs shaped the search; these speeds have none taken off."] * (costs != {None})
+    return ["The costs are not equal, and each fitness has its own taken off."] * (len(costs) > 1)
+
+
 def _credit(contender: Contender) -> list[str]:
     """A learned map gets no credit for a champion that was found before it was trained."""
     gather = contender.experiment.gather
@@ -75,4 +82,4 @@ def verdict_on(contest: Contest, tests: int) -> Verdict:
             ],
         )
     notes = _head_starts(contest) + [note for each in contest.contenders for note in _credit(each)]
-    return Verdict(verdict.headline, verdict.details + notes)
+    return Verdict(verdict.headline, verdict.details + notes + _costs(contest))

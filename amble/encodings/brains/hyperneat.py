@@ -17,13 +17,12 @@ from amble.encodings.brains.base import brain_on, links_of
 from amble.encodings.brains.neat import BrainNetworkOptions
 from amble.encodings.cppn import cell_places
 from amble.encodings.networks import MAX_WEIGHT, Network, NetworkEncoding
-from amble.encodings.painting import paint
+from amble.encodings.painting import body_from_outputs, values_per_cell
 
 THRESHOLD = 0.2
 _INPUTS = 10  # x, y, z and channel of both ends, the distance between them, and a bias.
 # A CPPN output for each sheet that links come from. These four feed the motor neurons.
 _TO_MOTORS = ("bias", "sine", "cosine", "hidden")
-_BODY_OUTPUTS = 5
 
 
 def expressed(outputs: Array) -> Array:
@@ -65,25 +64,24 @@ def painted(cppn: Network, layout: Layout, sheets: Sequence[str]) -> Brain:
 class HyperNeatBody(NetworkEncoding[BrainNetworkOptions]):
     """One CPPN paints a voxel body and the weights of its brain; given a body, only the brain."""
 
-    options_type, makes_brains = BrainNetworkOptions, True
-    sheets = (*_TO_MOTORS, "contact", "height")
-    inputs, outputs = _INPUTS, len(sheets) + _BODY_OUTPUTS
+    options_type, inputs = BrainNetworkOptions, _INPUTS
+    makes_brains = evolves_properties = True
     space: BodySpace
 
     def __init__(self, space: BodySpace, options: BrainNetworkOptions) -> None:
+        self.sheets = (*_TO_MOTORS, "contact", "height", *["light"] * ("light" in space.senses))
+        self.outputs = len(self.sheets) + values_per_cell(space)
         super().__init__(space, options)
         cells = np.vstack([cell_places(space.size), np.zeros(space.size**3)])
         self._queries = _queries(np.zeros((1, 4)), cells.T)
 
     def decode(self, genome: Network) -> VoxelCreature:
-        values = genome.outputs(self._queries, self.outputs)[-_BODY_OUTPUTS:]
-        values = values.T.reshape(*self.shape, _BODY_OUTPUTS)
-        body = self.space.from_array(paint(values[..., 0] >= 0, values[..., 1:]))
+        outputs = genome.outputs(self._queries, self.outputs)
+        body = body_from_outputs(self.space, outputs[len(self.sheets) :])
         if not body.muscles.any():
             return body
-        return body.with_brain(
-            painted(genome, layout_of(body, (), self.options.regions), self.sheets)
-        )
+        layout = layout_of(body, self.space.senses, self.options.regions)
+        return body.with_brain(painted(genome, layout, self.sheets))
 
 
 class HyperNeatBrain(NetworkEncoding[BrainNetworkOptions]):

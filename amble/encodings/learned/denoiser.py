@@ -28,6 +28,7 @@ class BodyDenoiser(Denoiser[direct.Cells, Any], direct.DirectBody):
     """Genes for every cell, cleaned up by an autoencoder trained on fit bodies."""
 
     options_type = BodyDenoiserOptions
+    evolves_properties = takes_start = False
 
     def build(self, models: Any) -> Any:
         fill, materials = self.options.fill, self.space.symbols - 1
