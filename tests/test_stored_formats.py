@@ -36,7 +36,7 @@ def test_a_stored_run_opens_whole_and_resumes(stored, tmp_path):
 
 @pytest.mark.parametrize(
     ("version", "method", "varied"),
-    [(1, "direct+random", {}), (2, "direct", {"gravity": "5"}), (3, "direct", {})],
+    [(1, "direct+random", {}), (2, "direct", {"gravity": "5"}), (3, "direct", {}), (4, "cppn", {"cost": "faces"})],
 )
 def test_a_stored_comparison_keeps_its_table_and_grows(version, method, varied, tmp_path):
     folder = shutil.copytree(DATA / f"format-{version}" / "comparison", tmp_path / "copy")
@@ -47,6 +47,14 @@ def test_a_stored_comparison_keeps_its_table_and_grows(version, method, varied, 
     assert [(row.method, row.seed, row.evaluations, row.varied) for row in rows] == [
         (method, seed, 9, varied) for seed in (1, 2)
     ]
+
+
+def test_an_old_comparison_merges_with_a_new_run_though_worlds_have_gained_values(tmp_path):
+    old = shutil.copytree(DATA / "format-1" / "comparison", tmp_path / "old")
+    settings = old / "direct-random-seed1" / "experiment.toml"
+    new = amble.evolve(settings, seed=77, out=tmp_path / "new", progress=False)
+    rows = amble.merge([old, new], out=tmp_path / "both", workers=1, progress=False).rows
+    assert [(row.method, row.seed) for row in rows] == [("direct+random", 1), ("direct+random", 77)]
 
 
 def test_an_old_run_merges_with_a_new_one_of_the_same_method(tmp_path):
