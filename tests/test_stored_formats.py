@@ -36,7 +36,12 @@ def test_a_stored_run_opens_whole_and_resumes(stored, tmp_path):
 
 @pytest.mark.parametrize(
     ("version", "method", "varied"),
-    [(1, "direct+random", {}), (2, "direct", {"gravity": "5"}), (3, "direct", {}), (4, "cppn", {"cost": "faces"})],
+    [
+        (1, "direct+random", {}),
+        (2, "direct", {"gravity": "5"}),
+        (3, "direct", {}),
+        (4, "cppn", {"cost": "faces"}),
+    ],
 )
 def test_a_stored_comparison_keeps_its_table_and_grows(version, method, varied, tmp_path):
     folder = shutil.copytree(DATA / f"format-{version}" / "comparison", tmp_path / "copy")

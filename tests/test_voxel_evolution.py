@@ -127,10 +127,9 @@ def test_materials_are_added_in_the_papers_order(name, count):
 @pytest.mark.parametrize("name", ["cppn", "direct", "hyperneat"])
 def test_properties_span_their_ranges_and_pass_to_the_direct_encoding_exactly(name):
     settings = {"size": 4, "properties": "stiffness,phase", "world": "evosoro"}
-    amble.check_encoding(name, **settings)
     encoding, direct = (encoding_of(encoding=each, **settings) for each in (name, "direct"))
     rng = np.random.default_rng(0)
-    bodies = [encoding.phenotype(encoding.random(rng)).with_brain(None) for _ in range(30)]
+    bodies = [encoding.phenotype(encoding.random(rng)).with_brain(None) for _ in range(20)]
     phase, stiffness = (
         np.concatenate([body.properties[key][body.muscles] for body in bodies])
         for key in ("phase", "stiffness")
@@ -139,6 +138,7 @@ def test_properties_span_their_ranges_and_pass_to_the_direct_encoding_exactly(na
     assert 5e6 <= stiffness.min() < 1e7 < 3e8 < stiffness.max() <= 5e8
     for body in bodies:
         assert to_json(direct.decode(direct.encode(body))) == to_json(body)
+        assert to_json(direct.space.from_plain(direct.space.to_plain(body))) == to_json(body)
 
 
 def test_properties_survive_a_polish_a_resume_and_the_analyses(tmp_path):

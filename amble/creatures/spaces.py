@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from amble.creatures.files import from_json, to_json
+from amble.creatures.files import from_document, from_json, to_document, to_json
 from amble.creatures.kinds import as_voxel
 from amble.creatures.tissue import Tissue
 from amble.creatures.voxel import MAX_SIDE, Material, VoxelCreature, central_piece
@@ -157,6 +157,16 @@ class BodySpace(ArraySpace[VoxelCreature]):
         taken, ends = self._scattered(share), [self.on_grid(each) for each in (second, first)]
         levels = np.where(taken[..., None], *map(self.tissue.levels_of, ends))
         return self.from_array(np.where(taken, *(end.materials for end in ends)), levels)
+
+    def to_plain(self, phenotype: VoxelCreature) -> Any:
+        if phenotype.properties:  # They show in a picture.
+            return to_document(phenotype.with_brain(None))
+        return super().to_plain(phenotype)
+
+    def from_plain(self, plain: Any) -> VoxelCreature:
+        return (
+            as_voxel(from_document(plain)) if isinstance(plain, dict) else super().from_plain(plain)
+        )
 
     def to_bytes(self, phenotype: VoxelCreature) -> bytes:
         return to_json(phenotype).encode()
