@@ -9,6 +9,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers import vector as wrappers
 
 import amble
+from amble.envs.vector_env import quickest_of
 
 WORLD = {"settle_cycles": 1, "warmup_cycles": 0, "cycles": 1}
 FOLLOW = "amble/VoxelFollow-v0"
@@ -51,7 +52,7 @@ def test_every_id_steps_as_sync_vector_env_does(name):
 
 
 @pytest.mark.parametrize("mode", AutoresetMode)
-@pytest.mark.parametrize("workers", [1, 3])
+@pytest.mark.parametrize("workers", [None, 3])
 def test_each_autoreset_mode_works_as_in_sync_vector_env(mode, workers):
     assert episodes_ended(native_and_sync(FOLLOW, mode, workers, max_episode_steps=5), 20)[1] >= 8
 
@@ -100,6 +101,14 @@ def test_two_workers_step_at_once(monkeypatch):
     envs.step(envs.action_space.sample())
     envs.close()
     assert len(threads) == 2
+
+
+def test_the_quickest_number_of_threads_is_found_and_found_again():
+    tuner = quickest_of([1, 2, 4])
+    count = next(tuner)
+    for seconds in ({1: 3, 2: 2, 4: 2.5}, {1: 1, 2: 2, 4: 3}):
+        used = [count := tuner.send(seconds[count]) for _ in range(2000)]
+        assert used[1000:].count(min(seconds, key=seconds.get)) > 900
 
 
 def test_bad_input_is_refused_and_steps_nothing():

@@ -1,7 +1,9 @@
 """Copies of an environment, stepped together by threads: what `gymnasium.make_vec` gives."""
 
-from collections.abc import Callable, Iterable, Sequence
+import time
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from statistics import median
 from typing import Any, ClassVar, TypeAlias
 
 import gymnasium
@@ -20,11 +22,28 @@ from amble.parallel import worker_count
 
 Flags: TypeAlias = NDArray[np.bool_]
 _MODES = [mode.value for mode in AutoresetMode]
+_TRIAL_STEPS, _STEPS_BETWEEN_TRIALS = 7, 400
+
+
+def quickest_of(counts: Sequence[int]) -> Generator[int, float, None]:
+    """Yields a number of threads for each step, and is sent the time that the step took.
+
+    Threads slow down small bodies, which spend much of a step under the GIL, and busy machines.
+    """
+    while True:
+        taken: dict[int, list[float]] = {count: [] for count in counts}
+        for count in counts:
+            for _ in range(_TRIAL_STEPS):
+                taken[count].append((yield count))
+        best = min(counts, key=lambda count: median(taken[count]))
+        for _ in range(_STEPS_BETWEEN_TRIALS):
+            yield best
 
 
 class TrialVectorEnv(VectorEnv[Floats, Floats, NDArray[Any]]):
     """Gives what `SyncVectorEnv` does, whatever the number of `workers`.
 
+    With `workers=None`, it times a few steps now and then, and uses as many cores as pay.
     `settings` are those of one environment. Its attributes, such as the labels, are in `envs`.
     """
 
@@ -43,7 +62,10 @@ class TrialVectorEnv(VectorEnv[Floats, Floats, NDArray[Any]]):
         if autoreset_mode not in (*AutoresetMode, *_MODES):
             raise InputError(unknown_name("autoreset mode", autoreset_mode, _MODES))
         self.num_envs, self.autoreset_mode = num_envs, AutoresetMode(autoreset_mode)
-        self.workers = min(worker_count(workers), num_envs)
+        most = min(worker_count(workers), int(num_envs))
+        counts = sorted({min(2**power, most) for power in range(most.bit_length() + 1)})
+        self._tuner = quickest_of(counts if workers is None else [most])
+        self._threads = next(self._tuner)
         first = self.single(**settings)
         settings["body"] = first.creature  # So that a file is read once.
         self.envs: list[gymnasium.Env[Floats, Floats]] = [first]
@@ -58,7 +80,7 @@ class TrialVectorEnv(VectorEnv[Floats, Floats, NDArray[Any]]):
         self.observation_space = batch_space(first.observation_space, num_envs)
         self._observations: list[Floats | None] = [None] * num_envs
         self._ended = [False] * num_envs
-        self._pool = ThreadPoolExecutor(max(self.workers - 1, 1))
+        self._pool = ThreadPoolExecutor(max(most - 1, 1))
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
@@ -92,7 +114,9 @@ class TrialVectorEnv(VectorEnv[Floats, Floats, NDArray[Any]]):
                 f"actions are finite numbers of shape {self.action_space.shape}; "
                 f"got {given!r:.60} of shape {given.shape}"
             )
-        steps, infos = self._map(lambda i: self._step(i, given[i]), range(self.num_envs)), Info()
+        start, infos = time.perf_counter(), Info()
+        steps = self._map(lambda i: self._step(i, given[i]), range(self.num_envs))
+        self._threads = self._tuner.send(time.perf_counter() - start)
         observations, rewards, terminated, truncated, each_info = zip(*steps, strict=True)
         for i, info in enumerate(each_info):
             infos = self._add_info(infos, info, i)
@@ -132,7 +156,7 @@ class TrialVectorEnv(VectorEnv[Floats, Floats, NDArray[Any]]):
 
     def _map(self, job: Callable[[int], Any], indices: Iterable[int]) -> list[Any]:
         """A task for each thread, this one included, costs far less than one for each index."""
-        if self.workers == 1:
+        if self._threads == 1:
             return list(map(job, indices))
         results = dict.fromkeys(indices)
         waiting = iter(list(results))
@@ -141,7 +165,7 @@ class TrialVectorEnv(VectorEnv[Floats, Floats, NDArray[Any]]):
             for index in waiting:
                 results[index] = job(index)
 
-        helpers = [self._pool.submit(drain) for _ in range(self.workers - 1)]
+        helpers = [self._pool.submit(drain) for _ in range(self._threads - 1)]
         try:
             drain()
         except BaseException:
