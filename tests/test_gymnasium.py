@@ -313,3 +313,12 @@ def test_bad_bodies_and_actions_are_refused():
             with pytest.raises(amble.InputError, match=f"{count} finite numbers"):
                 env.step(action)
         assert np.array_equal(env.step(np.full(2 * count, 9, np.float32)[::2])[0], expected)
+
+
+@every_env
+def test_the_manual_gives_each_ids_spaces_and_length(name):
+    env = gymnasium.make(name)
+    sizes = env.action_space.shape[0], env.observation_space.shape[0]
+    steps = len(play(env, lambda: np.zeros(sizes[0])))
+    page = (Path(__file__).parents[1] / "docs/gymnasium.md").read_text("utf-8")
+    assert f"| `{name}` | {sizes[0]} | {sizes[1]} | {steps} |" in page
