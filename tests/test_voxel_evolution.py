@@ -109,6 +109,15 @@ def test_costs_and_materials_are_shared_or_set_against_each_other():
     assert list(found) == ["cppn (cost=none)", "cppn (cost=faces)", "cppn+random"]
 
 
+def test_a_comparison_shares_its_start_with_the_baseline():
+    found = arms(start=own_robot(0))
+    assert list(found) == ["direct", "direct+random"]
+    (shared,) = {(each.start, each.task, each.size, each.world.gravity) for each in found.values()}
+    assert shared[1:] == ("swim", 6, 5)
+    with pytest.raises(InputError, match="start cannot be varied"):
+        arms(vary="start=arch")
+
+
 class Noise(amble.VectorEncoding):
     dimensions = 64
 

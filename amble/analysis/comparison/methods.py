@@ -117,7 +117,6 @@ def _spelt_out(sweep: Sweep, shared: dict[str, Any]) -> Sweep:
     spellings: dict[str, Callable[[Any], Any]] = {
         "world": lambda world: world_of(shared | {"world": world}).model_dump(),
         "body": lambda body: subject_of(shared | {"body": body}, may_import=False)["body"],
-        "start": lambda start: subject_of(shared | {"start": start}, may_import=False)["start"],
     }
     return sweep | {
         key: {label: spell(value) for label, value in sweep[key].items()}
@@ -162,9 +161,8 @@ def new_plan(
     settings = {key: value for key, value in settings.items() if value is not None}
     if len({task in PROBLEMS for task in sweep.get("task", {}).values()}) > 1:
         raise InputError("tasks with physics and tasks without need separate comparisons")
-    firsts = (key for key in ("task", "body", "start") if key in sweep)
-    settings |= {key: next(iter(sweep[key].values())) for key in firsts}
-    if sweep.keys() & VOXEL_RULES and settings.get("task") not in PROBLEMS:
+    settings |= {key: next(iter(sweep[key].values())) for key in ("task", "body") if key in sweep}
+    if methods is None and sweep.keys() & VOXEL_RULES and settings.get("task") not in PROBLEMS:
         settings.setdefault("kind", VOXEL)
     settings |= _shared_subject(methods, settings)
     shared = resolve(settings | {"video": bool(video)})

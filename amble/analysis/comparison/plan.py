@@ -20,8 +20,8 @@ from amble.worlds import JointedWorld, World
 
 VERSION = 4
 MAX_ARMS, MAX_SEEDS = 500, 10_000
-CONDITIONS = ("task", "size", "evaluations", "world", "body", "start")
-SHARED = {*CONDITIONS, "kind", "video"}
+CONDITIONS = ("task", "size", "evaluations", "world", "body")
+SHARED = {*CONDITIONS, *SUBJECT_KEYS, "video"}
 SHAREABLE = {*SHARED, *VOXEL_RULES}  # Methods may also differ in those, as in Cheney et al. 2013.
 _ALWAYS_SHARED = SHARED - set(SUBJECT_KEYS)
 

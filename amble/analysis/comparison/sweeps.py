@@ -24,6 +24,7 @@ SweepLike: TypeAlias = Mapping[str, Any] | Iterable[str] | str
 _NOT_VARIED = {
     "seed": "use runs",
     "encoding": "list the encodings",
+    "start": "each brings its own world, task and size, so give each a comparison",
     "video": "it changes no result",
 }
 
@@ -57,7 +58,7 @@ def _label(key: str, value: object) -> str:
         return short_name(name_of(value))
     if not isinstance(value, str | int | float | PathLike):
         raise InputError(f"name each value of {key}, as in {{'name': value}}; got {value!r:.60}")
-    if key in ("world", "body", "start", "map", "train_on") and isinstance(value, str | PathLike):
+    if key in ("world", "body", "map", "train_on") and isinstance(value, str | PathLike):
         path = Path(value).absolute()
         return path.parent.name if path.name == map_name(1) else path.stem
     return canonical(value)
