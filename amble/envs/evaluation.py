@@ -10,12 +10,13 @@ import numpy as np
 from amble.creatures.jointed import JointedCreature
 from amble.creatures.voxel import VoxelCreature
 from amble.envs.costs import cost_name, less_cost
+from amble.envs.devices import CPU, CUDA, checked_device, on_cpu, on_gpu
 from amble.envs.problems import PROBLEMS, Problem
 from amble.envs.tasks import TaskLike, find_task, task_name
 from amble.envs.trials import Status, Trial, body_status, trial_for
 from amble.errors import InputError
 from amble.parallel import thread_map
-from amble.physics.trajectory import Trajectory
+from amble.physics.trajectory import Outcome, Trajectory
 from amble.worlds import AnyWorld, WorldLike
 
 
@@ -40,21 +41,14 @@ def result_of(trial: Trial, spans: Sequence[Trajectory], kept: Trajectory | None
     return Result(Status.OK, fitness, fmean(distances), fmean(speeds), kept)
 
 
-def run_trial(trial: Trial, precise: bool = False, record: bool = False) -> Result:
-    if (status := body_status(trial.creature)) != Status.OK:
-        return Result(status, trial.task.worst_fitness)
-    spans, kept, unscored = [], None, trial.ticks(trial.world.unscored_cycles)
-    unrecorded = unscored if trial.task.records and not record else 0
-    for case in trial.task.cases:
-        simulation = trial.start(precise, case)
-        if unrecorded:
-            simulation.advance(unrecorded)
-        ticks = trial.ticks(trial.world.total_cycles) - unrecorded
-        path = simulation.advance(ticks, record or trial.task.records)
-        kept = path if record and case == 0 else kept
-        if simulation.diverged:
+def _judged(trial: Trial, cases: Iterable[Outcome], record: bool) -> Result:
+    spans: list[Trajectory] = []
+    kept = None
+    for path, diverged in cases:
+        kept = path if record and not spans else kept
+        if diverged:
             return Result(Status.DIVERGED, trial.task.worst_fitness, trajectory=kept)
-        spans.append(path[unscored - unrecorded :])
+        spans.append(path[-1 - trial.ticks(trial.world.cycles) :])
     return result_of(trial, spans, kept)
 
 
@@ -67,6 +61,23 @@ def charged(result: Result, cost: str | None, body: Any, grid: tuple[int, ...] =
     )
 
 
+def _unfit(trial: Trial) -> Result | None:
+    status = body_status(trial.creature)
+    return None if status == Status.OK else Result(status, trial.task.worst_fitness)
+
+
+def run_trial(trial: Trial, precise: bool = False, record: bool = False) -> Result:
+    return _unfit(trial) or _judged(trial, on_cpu(trial, precise, record), record)
+
+
+def _run_on_gpu(trials: Sequence[Trial], precise: bool, record: bool) -> list[Result]:
+    results = {number: result for number, trial in enumerate(trials) if (result := _unfit(trial))}
+    due = [number for number in range(len(trials)) if number not in results]
+    for place, cases in on_gpu([trials[number] for number in due], precise, record):
+        results[due[place]] = _judged(trials[due[place]], cases, record)
+    return [results[number] for number in range(len(trials))]
+
+
 def _answer(problem: Problem, given: object, precise: bool) -> Result:
     space = problem.space(len(given) if isinstance(given, Sized) else 2)
     if space.shape and not isinstance(given, Sized):
@@ -74,12 +85,14 @@ def _answer(problem: Problem, given: object, precise: bool) -> Result:
     return Result(Status.OK, problem.fitness(space.checked(given), precise))
 
 
-def score(phenotypes: Sequence[Any], task: str, world: AnyWorld, workers: int) -> list[Result]:
+def score(
+    phenotypes: Sequence[Any], task: str, world: AnyWorld, workers: int, device: str = CPU
+) -> list[Result]:
     """`evaluate`, for phenotypes that their space has checked. It imports no user's task."""
     if task in PROBLEMS:
         return [Result(Status.OK, PROBLEMS[task].fitness(each)) for each in phenotypes]
     find_task(task)
-    return evaluate(phenotypes, task, world, workers)
+    return evaluate(phenotypes, task, world, workers, device=device)
 
 
 def evaluate(
@@ -93,6 +106,7 @@ def evaluate(
     engine: str | None = None,
     rival: Any = None,
     cost: str | None = None,
+    device: str = CPU,
 ) -> list[Result]:
     """Simulate each body and return its result, in order.
 
@@ -104,7 +118,8 @@ def evaluate(
     `Result.trajectory`. `cost` is "voxels", "muscle" or "faces": a voxel body loses the share of
     its fitness that it has of the most that its array could hold. For jointed creatures, `engine`
     is "mujoco" or "pybullet", and `rival` is whom they meet in the task "cube". For a task with no
-    physics, `bodies` holds vectors, strings or brains, and only `fitness` has meaning.
+    physics, `bodies` holds vectors, strings or brains, and only `fitness` has meaning. With
+    `device` "cuda", voxel bodies are simulated together on a GPU.
     """
     one_body = isinstance(bodies, np.ndarray) and bodies.ndim == 3
     if one_body or isinstance(bodies, str) or not isinstance(bodies, Iterable):
@@ -126,7 +141,10 @@ def evaluate(
         return trial
 
     trials = list(map(trial_of, bodies))
-    results = thread_map(lambda trial: run_trial(trial, precise, record), trials, workers)
+    if checked_device(device, *(trial.world for trial in trials)) == CUDA:
+        results: Iterable[Result] = _run_on_gpu(trials, precise, record)
+    else:
+        results = thread_map(lambda trial: run_trial(trial, precise, record), trials, workers)
     return [
         charged(each, cost, trial.creature) for each, trial in zip(results, trials, strict=True)
     ]

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, fields
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,3 +66,10 @@ class Trajectory:
     @property
     def speed_m_s(self) -> float:
         return self.distance_m / float(self.time_s[-1] - self.time_s[0])
+
+
+class Outcome(NamedTuple):
+    """A path to the end of a trial, or to its blow-up."""
+
+    path: Trajectory
+    diverged: bool

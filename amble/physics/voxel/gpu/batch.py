@@ -26,6 +26,7 @@ COLD_PITCH = at.ROWS - at.HOT_ROWS
 # The columns of `Batch.counts`.
 STEPS, SETTLE_TICKS, TICKS, FIRST_FRAME, KIN_BAND, GROUND, LAWS, BRAIN_STEPS = range(8)
 FIRST_ROW, FIRST_FRAME_ROW, BRAIN = range(8, 11)
+unsigned: Any = np.uint32  # An index of this type is not checked for counting from the end.
 
 
 class Ragged(NamedTuple):

@@ -12,7 +12,7 @@ from amble.geometry import add, dot, sub
 from amble.physics.voxel import layout as at
 from amble.physics.voxel.algebra import HALF, ZERO, sqrt
 from amble.physics.voxel.collisions import SLACK, may_touch, push_between, touching
-from amble.physics.voxel.gpu.batch import PARTNERS
+from amble.physics.voxel.gpu.batch import PARTNERS, unsigned
 from amble.physics.voxel.kinship import Kin
 from amble.physics.voxel.lanes import WIDTH
 from amble.physics.voxel.layout import Indices, Table, read3, store3
@@ -55,7 +55,7 @@ def _near_members(table: Table, i: int, group: int, last: int) -> int:
     """As bits. The loop has no branch, so that its loads overlap."""
     here, reach, near = read3(table, _POINT, i), table[_REACH, i], 0
     for member in range(WIDTH):
-        j = np.uint32(min(group * WIDTH + member, last))
+        j = unsigned(min(group * WIDTH + member, last))
         gap, apart = sub(read3(table, _POINT, j), here), reach + table[_REACH, j]
         near |= int(dot(gap, gap) < apart * apart) << member
     return near

@@ -17,7 +17,15 @@ from amble.physics.voxel import layout as at
 from amble.physics.voxel.algebra import HALF, ZERO
 from amble.physics.voxel.gpu import batch as of
 from amble.physics.voxel.gpu import contacts
-from amble.physics.voxel.gpu.batch import Batch, Brains, conditions_in, nerves_in, part, table_in
+from amble.physics.voxel.gpu.batch import (
+    Batch,
+    Brains,
+    conditions_in,
+    nerves_in,
+    part,
+    table_in,
+    unsigned,
+)
 from amble.physics.voxel.lanes import WIDTH
 from amble.physics.voxel.layout import Indices, Table
 from amble.physics.voxel.model import PLAIN, Spheres
@@ -32,7 +40,7 @@ from amble.physics.voxel.upkeep import (
     record_voxel,
 )
 
-MAX_THREADS = 512
+MAX_THREADS = 768
 _SUMS = 32  # Partial sums for the centre of mass: a fixed number, so that it rounds alike.
 _MASS, _LEAST, _FAULTS, _SUM_COLUMNS = 3, 4, 5, 6
 _SUMS_SHAPE = _SUMS + 1, _SUM_COLUMNS
@@ -162,7 +170,7 @@ def _run_tick(table: Table, batch: Batch, partners: contacts.Partners, origin: V
         _search(table, shared.spheres, batch, partners, stop - start)
         for step in range(start, stop):
             for i in _share(voxels):
-                voxel = np.uint32(i)
+                voxel = unsigned(i)
                 far = links[voxel, 0], links[voxel, 1], links[voxel, 2]
                 if shared.laws == PLAIN:  # A copy for the usual case, as on a CPU.
                     load_links(table, voxel, far, voxel, PLAIN, shared.untwist)
@@ -171,7 +179,7 @@ def _run_tick(table: Table, batch: Batch, partners: contacts.Partners, origin: V
                 contacts.feel_partners(table, shared.spheres, partners, voxel)
             cuda.syncthreads()
             for i in _share(voxels):
-                voxel = np.uint32(i)
+                voxel = unsigned(i)
                 near = links[voxel, 3], links[voxel, 4], links[voxel, 5]
                 move(table, voxel, near, voxel, np.float32(step), shared, origin)
             cuda.syncthreads()

@@ -1,5 +1,7 @@
 """What needs a real GPU: finding it, and compiling for it."""
 
+import threading
+import warnings
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
@@ -9,6 +11,8 @@ from numba import cuda
 from amble.compiled import keyed_on_sources
 from amble.errors import InputError
 from amble.physics.voxel.gpu.episode import MAX_THREADS, STATIC_SHARED_BYTES
+
+_STARTING = threading.Lock()
 
 
 def require_gpu() -> None:
@@ -27,14 +31,22 @@ def _kernel(function: Callable[..., None]) -> Any:
     return compiler(keyed_on_sources(function))
 
 
-def ready(function: Callable[..., None], arguments: Sequence[Any]) -> Any:
-    """As a kernel that may take all of `shared_bytes`. Numba has no call that asks for them."""
+def _allow_shared(kernel: Any, arguments: Sequence[Any]) -> None:
+    """A kernel must ask for more than 48 KiB, and Numba has no call for that."""
     from cuda.bindings import driver
 
-    kernel = _kernel(function)
     compiled = kernel.compile(tuple(map(kernel.typeof_pyval, arguments)))
     which = driver.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
     handle, gpu = compiled.library.get_cufunc().handle, cuda.get_current_device().id
     if (status := driver.cuKernelSetAttribute(which, shared_bytes(), handle, gpu)[0]) != 0:
         raise OSError(f"the GPU refused {shared_bytes()} bytes of shared memory: {status!r}")
-    return kernel
+
+
+def start(function: Callable[..., None], shape: tuple[Any, ...], arguments: Sequence[Any]) -> None:
+    """`shape` is the blocks, the threads in each, the stream, and each block's shared bytes."""
+    with _STARTING, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*Grid size")  # A small population is no mistake.
+        kernel = _kernel(function)
+        if not kernel.overloads:
+            _allow_shared(kernel, arguments)
+        kernel[shape](*arguments)

@@ -1,24 +1,21 @@
-"""Running voxel trials on the GPU, while the CPU gets the next ones ready."""
+"""Running voxel trials on the GPU. A few launches overlap, so that the CPU's share is hidden."""
 
-import warnings
-from collections import deque
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import cuda
 
 from amble.creatures.boxes import Floats
 from amble.creatures.voxel import VoxelCreature
 from amble.parallel import thread_map
-from amble.physics.trajectory import Trajectory, check_record_size
+from amble.physics.trajectory import Outcome, check_record_size
 from amble.physics.voxel import layout as at
 from amble.physics.voxel.assembly import PRECISE, Accuracy, assemble
 from amble.physics.voxel.gpu import episode, hardware
 from amble.physics.voxel.gpu.batch import COLD_PITCH, HOT_PITCH, Entry, pack, pack_brains
 from amble.physics.voxel.gpu.contacts import MAX_PARTNERS
 from amble.physics.voxel.gpu.episode import MAX_THREADS, Workspace
+from amble.physics.voxel.gpu.memory import Arena, borrowed_arena
 from amble.physics.voxel.kinship import kinship
 from amble.physics.voxel.nerves import nerves_of
 from amble.physics.voxel.simulation import in_si_units
@@ -26,7 +23,7 @@ from amble.physics.voxel.upkeep import FRAME_FIELDS, TICKS_PER_CYCLE
 from amble.worlds import World
 
 _WARP = 32
-_BODIES_A_LAUNCH, _BYTES_A_LAUNCH, _LAUNCHES_IN_FLIGHT = 512, 2**29, 3
+_BODIES_A_LAUNCH, _BYTES_A_LAUNCH, _LAUNCHES_IN_FLIGHT = 256, 2**28, 3
 _BYTES_A_VOXEL = 600  # At most, without frames.
 
 
@@ -40,13 +37,6 @@ class Job(NamedTuple):
     @property
     def ticks(self) -> int:
         return round(self.world.total_cycles * TICKS_PER_CYCLE)
-
-
-class Outcome(NamedTuple):
-    """The path runs from the job's first frame, if it has one, until the end or a blow-up."""
-
-    path: Trajectory
-    diverged: bool
 
 
 def _hot_bytes(voxels: int) -> int:
@@ -68,55 +58,43 @@ def entry_of(job: Job, accuracy: Accuracy) -> Entry:
     return Entry(body, outer, kin, nerves, settle_ticks, job.ticks, first_frame)
 
 
-def _uploaded(value: Any, stream: Any) -> Any:
-    if isinstance(value, tuple):
-        return type(value)(*(_uploaded(each, stream) for each in value))
-    return cuda.to_device(value, stream)
+def workspace(entries: Sequence[Entry], on_chip: bool, arena: Arena) -> Workspace:
+    voxels = sum(len(entry.body.mass) for entry in entries)
+    return Workspace(
+        hot=arena.empty((1 if on_chip else HOT_PITCH * (voxels + len(entries)),), np.float32),
+        cold=arena.empty((COLD_PITCH * voxels + at.ROWS,), np.float32),
+        partners=arena.empty((voxels, MAX_PARTNERS), np.uint32),
+        centres=arena.empty((sum(entry.ticks + 1 for entry in entries), 4), np.float64),
+        frames=arena.empty((1 + sum(e.frame_rows for e in entries), FRAME_FIELDS), np.float32),
+        ticks_done=arena.empty((len(entries),), np.int64),
+    )
 
 
-class Launch:
-    """Trials that start together, in one call of the kernel, on a stream of their own."""
-
-    def __init__(self, entries: Sequence[Entry], on_chip: bool) -> None:
-        self._entries, self._stream = entries, cuda.stream()
-        sizes = [len(entry.body.mass) for entry in entries]
-        empty, voxels = partial(cuda.device_array, stream=self._stream), sum(sizes)
-        self._work = Workspace(
-            hot=empty(1 if on_chip else HOT_PITCH * (voxels + len(sizes)), np.float32),
-            cold=empty(COLD_PITCH * voxels + at.ROWS, np.float32),
-            partners=empty((voxels, MAX_PARTNERS), np.uint32),
-            centres=empty((sum(entry.ticks + 1 for entry in entries), 4), np.float64),
-            frames=empty((1 + sum(e.frame_rows for e in entries), FRAME_FIELDS), np.float32),
-            ticks_done=empty(len(entries), np.int64),
+def launch(entries: Sequence[Entry], on_chip: bool) -> Iterator[tuple[Floats, at.Table]]:
+    """In one call of the kernel: each trial's rows of centres until any blow-up, and its frames."""
+    largest = max(len(entry.body.mass) for entry in entries)
+    rounds = -(-largest // MAX_THREADS)
+    threads = -(-largest // (rounds * _WARP)) * _WARP
+    with borrowed_arena() as arena:
+        work: Any = workspace(entries, on_chip, arena)
+        hardware.start(
+            episode.on_chip if on_chip else episode.off_chip,
+            (len(entries), threads, arena.stream, on_chip * _hot_bytes(largest)),
+            (arena.upload(pack(entries)), arena.upload(pack_brains(entries)), work),
         )
-        given = (_uploaded(packed(entries), self._stream) for packed in (pack, pack_brains))
-        self._arguments = *given, self._work
-        rounds = -(-max(sizes) // MAX_THREADS)
-        threads = -(-max(sizes) // (rounds * _WARP)) * _WARP
-        kernel = hardware.ready(episode.on_chip if on_chip else episode.off_chip, self._arguments)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*Grid size")  # A small population is no mistake.
-            configured = kernel[
-                len(entries), threads, self._stream, on_chip * _hot_bytes(max(sizes))
-            ]
-        configured(*self._arguments)
-
-    def results(self) -> Iterator[tuple[Floats, at.Table]]:
-        """Each trial's rows of centres until any blow-up, and its frames."""
-        centres, frames, ticks_done = (a.copy_to_host(stream=self._stream) for a in self._work[3:])
-        self._stream.synchronize()
-        for entry, done in zip(self._entries, ticks_done.tolist(), strict=True):
-            own = frames[: entry.frame_rows].reshape(-1, len(entry.body.mass), FRAME_FIELDS)
-            yield centres[: done + 1], own[: max(done + 1 - entry.first_frame, 0)]
-            centres, frames = centres[entry.ticks + 1 :], frames[entry.frame_rows :]
+        arena.stream.synchronize()
+        centres, frames, ticks_done = (each.copy_to_host(stream=arena.stream) for each in work[3:])
+        arena.stream.synchronize()
+    for entry, done in zip(entries, ticks_done.tolist(), strict=True):
+        own = frames[: entry.frame_rows].reshape(-1, len(entry.body.mass), FRAME_FIELDS)
+        yield centres[: done + 1], own[: max(done + 1 - entry.first_frame, 0)]
+        centres, frames = centres[entry.ticks + 1 :], frames[entry.frame_rows :]
 
 
 def _groups(jobs: Sequence[Job]) -> Iterator[tuple[list[int], bool]]:
     """Jobs of like size, largest first, and whether they fit on chip."""
-    sizes, room = (
-        [np.count_nonzero(job.creature.materials) for job in jobs],
-        hardware.shared_bytes(),
-    )
+    sizes = [int(np.count_nonzero(job.creature.materials)) for job in jobs]
+    room = hardware.shared_bytes()
     group: list[int] = []
     fits, used = True, 0
     for number in sorted(range(len(jobs)), key=lambda number: -sizes[number]):
@@ -133,30 +111,22 @@ def _groups(jobs: Sequence[Job]) -> Iterator[tuple[list[int], bool]]:
         yield group, fits
 
 
-def simulate(
-    jobs: Sequence[Job], accuracy: Accuracy, workers: int | None
-) -> Iterator[tuple[int, Outcome]]:
-    """Each job's number and outcome, as they come."""
-    flying: deque[tuple[list[int], list[Entry], Launch]] = deque()
+def _outcome(job: Job, entry: Entry, centres: Floats, frames: at.Table) -> Outcome:
+    light_m, first = job.to_light_m, job.first_frame or 0
+    if not np.isnan(light_m[0]):
+        light_m = light_m + entry.body.centre * job.world.voxel_size
+    path = in_si_units(job.world, first, centres[first:], frames, light_m)
+    return Outcome(path, len(centres) <= entry.ticks)
 
-    def landed() -> Iterator[tuple[int, Outcome]]:
-        numbers, entries, launch = flying.popleft()
-        for number, entry, (centres, frames) in zip(
-            numbers, entries, launch.results(), strict=True
-        ):
-            job, first = jobs[number], jobs[number].first_frame or 0
-            light_m = job.to_light_m
-            if not np.isnan(light_m[0]):
-                light_m = light_m + entry.body.centre * job.world.voxel_size
-            path = in_si_units(job.world, first, centres[first:], frames, light_m)
-            yield number, Outcome(path, len(centres) <= entry.ticks)
 
-    for numbers, fits in _groups(jobs):
-        entries = list(
-            thread_map(lambda number: entry_of(jobs[number], accuracy), numbers, workers)
-        )
-        flying.append((numbers, entries, Launch(entries, fits)))
-        if len(flying) == _LAUNCHES_IN_FLIGHT:
-            yield from landed()
-    while flying:
-        yield from landed()
+def simulate(jobs: Sequence[Job], accuracy: Accuracy) -> Iterator[tuple[int, Outcome]]:
+    """Each job's number and outcome, the largest bodies first."""
+
+    def run(group: tuple[list[int], bool]) -> list[tuple[int, Outcome]]:
+        numbers, on_chip = group
+        entries = [entry_of(jobs[number], accuracy) for number in numbers]
+        done = zip(numbers, entries, launch(entries, on_chip), strict=True)
+        return [(number, _outcome(jobs[number], entry, *rows)) for number, entry, rows in done]
+
+    for outcomes in thread_map(run, _groups(jobs), _LAUNCHES_IN_FLIGHT, ahead=2):
+        yield from outcomes
