@@ -48,10 +48,10 @@ def read_group(path: Path, world: str, kind: str) -> list[dict]:
     ]
 
 
-def amble_distances(group: list[dict], precise: bool) -> list[float]:
+def amble_distances(group: list[dict], precise: bool, device: str = "cpu") -> list[float]:
     world = WORLDS[group[0]["world"]]
     bodies = [line["body"] for line in group]
-    results = amble.evaluate(bodies, world=world, workers=None, precise=precise)
+    results = amble.evaluate(bodies, world=world, workers=None, precise=precise, device=device)
     return [result.distance_m / world.voxel_size for result in results]
 
 

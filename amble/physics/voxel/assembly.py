@@ -10,7 +10,7 @@ from amble.compiled import inline, kernel
 from amble.creatures.voxel import VoxelCreature
 from amble.errors import InputError
 from amble.physics.voxel import layout as at
-from amble.physics.voxel.ground import FLAT, WATER, Ground, ground_of, height_at
+from amble.physics.voxel.ground import FLAT, WATER, Ground, ground_of, height_at, touch_terrain
 from amble.physics.voxel.layout import Indices, Table
 from amble.physics.voxel.model import PLAIN, SHALLOW, VOXCAD, Conditions, Spheres
 from amble.physics.voxel.upkeep import TICKS_PER_CYCLE
@@ -182,7 +182,10 @@ def _steps_per_tick(
 def _lift(ground: Ground, places: Table) -> float:
     """How far up a body must go to stand on the terrain."""
     x, y = (places[:, None, :2] + _FOOTPRINT).T
-    return float(np.max(height_at(ground, x, y) + 0.5 - places[:, 2]))
+    lift = float(np.max(height_at(ground, x, y) + 0.5 - places[:, 2]))
+    for _ in range(3):  # The ground is felt by the sphere in each cube, which may now be clear.
+        lift -= touch_terrain(ground, (x[0], y[0], places[:, 2] + lift))[0].min() - 0.5
+    return lift
 
 
 def assemble(
