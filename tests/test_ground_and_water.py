@@ -136,7 +136,7 @@ def test_a_voxel_brain_sees_the_light_in_its_own_frame(walker):
     table[at.TURN_W : at.TURN_W + 4, columns] = turn.as_quat(scalar_first=True)[:, None]
     simulation.light_m[:] = simulation.centre_m + way
     simulation.advance(1)
-    seen = simulation._nerves.circuit.signals[1:4]
+    seen = simulation.nerves.circuit.signals[1:4]
     np.testing.assert_allclose(seen, turn.inv().apply(way), atol=1e-5)
 
 

@@ -25,6 +25,8 @@ from amble.runs import takes
 ENGINES = [name for name in ("mujoco", "pybullet") if find_spec(name)]
 WORLD = JointedWorld(warmup_cycles=0, cycles=3)
 
+JOINTED_TASKS = [name for name, task in TASKS.items() if "jointed" in task.kinds]
+
 
 def along_x(*distances, **more):
     frames = np.interp(np.arange(91), np.linspace(0, 90, len(distances)), distances)
@@ -79,7 +81,7 @@ def test_the_audits_lights_are_new_and_each_set_cancels(task):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", JOINTED_TASKS)
 def test_either_engine_runs_every_task(task, engine):
     (result,) = amble.evaluate(
         [waving(quadruped())], task, {"cycles": 1}, engine=engine, record=True
@@ -221,7 +223,7 @@ def orange(frame):
     return frame[..., 0].astype(int) - frame[..., 2] > 60
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", JOINTED_TASKS)
 def test_every_task_is_filmed_with_the_creature_in_view(task):
     trial = trial_for(waving(snake()), task, {"cycles": 3})
     scene, result = takes.scene_of(trial, 3, precise=False)

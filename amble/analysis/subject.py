@@ -41,7 +41,7 @@ def genome_under_study(run: Run, trust: bool) -> tuple[Encoding[Any, Any], Any, 
     encoding, parent = run.encoding(run.stages[-1], trust), parent_of(run)
     if parent is None:
         raise InputError(f"the last stage of {run.folder} found no body that could be simulated")
-    if run.experiment.pairing:  # Its mutants will meet the block, so it must too.
+    if run.experiment.pairing or run.experiment.device:  # Score it as its mutants will be.
         parent = replace(parent, fitness=scores(run, [parent.phenotype], 1)[0].fitness)
     return encoding, encoding.from_bytes(parent.genome), parent
 

@@ -12,6 +12,7 @@ from amble.cli.options import (
     AsJson,
     Budget,
     Cost,
+    Device,
     Engine,
     Folder,
     GivenBody,
@@ -65,6 +66,7 @@ def evolve(
     evaluations: Budget = None,
     seed: Annotated[int | None, Option(help="Same seed, same run.  [default: 1]")] = None,
     workers: Workers = None,
+    device: Device = None,
     out: Folder = None,
     video: Annotated[bool | None, Option(help="Film the champion.  [default: video]")] = None,
     gather: Annotated[
@@ -90,7 +92,7 @@ def evolve(
     settings = given(encoding=encoding, search=search, task=task, world=world, size=size)
     settings |= given(evaluations=evaluations, seed=seed, video=video, polish=polish)
     settings |= given(gather=gather, train_on=train_on or None, map=saved_map, rounds=rounds)
-    settings |= given(body=body, engine=engine, pairing=pairing, species=species)
+    settings |= given(body=body, engine=engine, device=device, pairing=pairing, species=species)
     settings |= given(start=start, cost=cost, materials=materials, properties=properties)
     printing.outcome(amble.evolve(experiment, out=out, workers=workers, **settings), as_json)
 
@@ -138,6 +140,7 @@ def compare(
     evaluations: Budget = None,
     seed: Annotated[int | None, Option(help="The first seed.  [default: 1]")] = None,
     workers: Workers = None,
+    device: Device = None,
     out: Folder = None,
     video: Annotated[
         bool | None, Option(help="Film every champion, or none.  [default: the report's]")
@@ -146,9 +149,8 @@ def compare(
 ) -> None:
     """Run methods on equal budgets; write report.html."""
     settings = given(task=task, world=world, size=size, evaluations=evaluations, seed=seed)
-    settings |= given(
-        runs=runs, vary=vary, baseline=baseline, video=video, body=body, engine=engine
-    )
+    settings |= given(runs=runs, vary=vary, baseline=baseline, video=video)
+    settings |= given(body=body, engine=engine, device=device)
     settings |= given(start=start, cost=cost, materials=materials, properties=properties)
     printing.outcome(amble.compare(encodings, out=out, workers=workers, **settings), as_json)
 
@@ -187,5 +189,5 @@ app.add_typer(robots.app)
 
 @app.command("list")
 def list_choices(as_json: AsJson = False) -> None:
-    """Show the encodings, searches, tasks, worlds and stock bodies."""
+    """Show the encodings, searches, tasks, worlds, stock bodies and champions."""
     printing.choices(as_json)

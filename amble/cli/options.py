@@ -33,6 +33,9 @@ Materials = Annotated[
 Properties = Annotated[
     str | None, Option(help="Evolve each voxel's phase, stiffness, or phase,stiffness.")
 ]
+Device = Annotated[
+    str | None, Option(help="cpu, or cuda for voxel bodies on an NVIDIA GPU.  [default: cpu]")
+]
 Workers = Annotated[int | None, Option(help="Cores to use.  [default: all]")]
 Folder = Annotated[Path | None, Option(help="A new or empty folder.  [default: one under runs/]")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]

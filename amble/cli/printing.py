@@ -89,7 +89,7 @@ def analysis(done: "Analysis", as_json: bool) -> None:
 
 
 def choices(as_json: bool) -> None:
-    from amble.creatures.stock import STOCK
+    from amble.creatures.stock import CHAMPIONS, STOCK
     from amble.encodings import ENCODINGS
     from amble.envs.problems import PROBLEMS
     from amble.envs.tasks import TASKS
@@ -118,6 +118,7 @@ def choices(as_json: bool) -> None:
             for name, world in JOINTED_WORLDS.items()
         },
         "bodies": {name: make.__doc__ for name, make in STOCK.items()},
+        "champions": CHAMPIONS,
     }
     if as_json:
         print(json.dumps(listing))

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 import amble
 from amble.cli import printing
-from amble.cli.options import AsJson, Engine, Task, Trust, Workers, WorldName, given
+from amble.cli.options import AsJson, Cost, Device, Engine, Task, Trust, Workers, WorldName, given
 from amble.errors import InputError
 from amble.files import unused_path
 
@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-Sources = Annotated[list[Path], Argument(help="Robot files, run folders or stock bodies.")]
+Sources = Annotated[
+    list[Path], Argument(help="Robot files, run folders, or names from `amble list`.")
+]
 Dialect = Annotated[
     str | None,
     Option(help="Of a .vxa: classic, main, land-water or voxcraft.  [default: told from the file]"),
@@ -79,6 +81,7 @@ def simulate(
     rival: Annotated[
         Path | None, Option(help="Whom they meet in the task cube.  [default: a block]")
     ] = None,
+    cost: Cost = None,
     quick: Annotated[bool, Option("--quick", help="Use the setting that searches use.")] = False,
     trust: Trust = False,
     dialect: Dialect = None,
@@ -86,6 +89,7 @@ def simulate(
     depth: Depth = None,
     object_name: ObjectName = None,
     workers: Workers = None,
+    device: Device = None,
     as_json: AsJson = False,
 ) -> None:
     """Score creatures, each in its own task and world unless one is named."""
@@ -98,6 +102,7 @@ def simulate(
     readings = list(map(reading_at, sources))
     creatures = list(map(creature_of, readings, sources))
     options = given(precise=not quick, engine=engine, rival=rival and creature_at(rival))
+    options |= given(cost=cost, device=device)
     results = amble.evaluate(creatures, task, world, workers, **options)
     for path, reading, creature, result in zip(files, readings, creatures, results, strict=True):
         scores = {key: value for key, value in vars(result).items() if key != "trajectory"}

@@ -16,7 +16,7 @@ from amble.creatures.robots.drawing import MAX_DRAWING_BYTES, from_drawing, to_d
 from amble.creatures.robots.reading import Reading, RobotFile
 from amble.creatures.robots.voxcad import read_voxcad
 from amble.creatures.robots.vxa import to_vxa
-from amble.creatures.stock import STOCK
+from amble.creatures.stock import CHAMPIONS, CHAMPIONS_FOLDER, STOCK
 from amble.creatures.urdf import to_urdf
 from amble.creatures.voxel import PROPERTY_RANGES, VoxelCreature
 from amble.errors import InputError, canonical, concerning, unknown_name
@@ -131,7 +131,7 @@ def as_robot_file(path: str | PathLike[str]) -> RobotFile:
 def read_file(
     source: str | PathLike[str], build: Callable[[Any], Creature] = from_document
 ) -> Reading:
-    """A file in any format, or a stock body. `build` makes a creature of amble's own JSON."""
+    """A file in any format, or a shipped name. `build` makes a creature of amble's own JSON."""
     file = as_robot_file(source)
     if file.dialect is not None:
         dialect_named(file.dialect)
@@ -139,8 +139,10 @@ def read_file(
         return _read(file, build)
     if canonical(path) in STOCK:
         return Reading.of("stock", STOCK[canonical(path)]())
-    hint = "" if path.suffix else f", and is no stock body ({', '.join(STOCK)})"
-    raise InputError(f"{path} does not exist{hint}")
+    if canonical(path) in CHAMPIONS:
+        return _read(RobotFile(CHAMPIONS_FOLDER / f"{canonical(path)}.json"), build)
+    hint = f", and is no stock body or champion ({', '.join(STOCK | CHAMPIONS)})"
+    raise InputError(f"{path} does not exist{'' if path.suffix else hint}")
 
 
 def creature_of(reading: Reading, source: str | PathLike[str]) -> Creature:

@@ -1,8 +1,9 @@
-"""Bodies that ship with amble. Stored runs name them, so none may ever change."""
+"""Creatures that ship with amble. Stored runs name the stock bodies, so none may ever change."""
 
 import math
 from collections.abc import Callable
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 
@@ -47,3 +48,18 @@ def usual_body(on_land: bool) -> str:
 
 
 STOCK: dict[str, Callable[[], Creature]] = {"quadruped": quadruped, "snake": snake, "arch": arch}
+
+CHAMPIONS_FOLDER = Path(__file__).with_name("champions")
+CHAMPIONS = {  # Evolved by benchmarks/champions.py. Each has its own task and world.
+    "voxel-walker": "A soft robot that walks.",
+    "voxel-swimmer": "A soft robot that swims.",
+    "voxel-jumper": "A soft robot that jumps.",
+    "voxel-follower": "A soft robot whose brain walks it to a light.",
+    "voxel-water-follower": "A soft robot whose brain swims it to a light.",
+    "voxel-hiker": "A soft robot that crosses rough ground.",
+    "jointed-walker": "A Sims creature that walks.",
+    "jointed-swimmer": "A Sims creature that swims.",
+    "jointed-jumper": "A Sims creature that jumps.",
+    "jointed-follower": "A Sims creature that walks to a light.",
+    "jointed-water-follower": "A Sims creature that swims to a light.",
+}

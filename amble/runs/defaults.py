@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 
 from amble.creatures.kinds import JOINTED, VOXEL
 from amble.creatures.spaces import ArraySpace, BodySpace, Space
+from amble.creatures.stock import CHAMPIONS
 from amble.encodings import ENCODINGS, check_able, find_encoding
 from amble.encodings.learned.base import FEWEST_EXAMPLES, Learned
 from amble.encodings.learned.files import read_map
+from amble.envs.devices import CPU
 from amble.envs.problems import PROBLEMS
 from amble.envs.tasks import find_task, space_for, task_name
-from amble.errors import InputError, concerning, look_up
+from amble.errors import InputError, canonical, concerning, look_up
 from amble.plugins import is_plugin, name_of
 from amble.runs.experiment import Experiment, Gather, Method, Polish
 from amble.runs.folder import map_at
@@ -88,7 +90,9 @@ def anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
         values["train_on"] = [_path("train_on", path, folder) for path in paths]
     for key in ("body", "start"):
         if isinstance(body := values.get(key), str | PathLike) and not is_spelt_out(body):
-            values[key] = _path(key, body, folder)
+            path = _path(key, body, folder)
+            shipped = canonical(body) in CHAMPIONS and not Path(path).exists()
+            values[key] = body if shipped else path
     if isinstance(world := values.get("world"), str) and world.lower().endswith(".toml"):
         values["world"] = folder / world
     return values
@@ -244,6 +248,10 @@ def resolve(given: Mapping[str, Any], may_import: bool = True, begun: bool = Fal
     gather, polish = values.pop("gather", None), values.pop("polish", False)
     base = Experiment.of(values | voxel_rules(values))
     _check_voxel_rules(base)
+    if base.device == CPU:  # An experiment leaves that unsaid.
+        base = base.replace(device=None)
+    elif base.device and not base.simulated:
+        raise InputError(f"device {base.device} is for voxel bodies, and {task} has none")
     base = base.replace(**resolve_method(method, task, base.space, may_import, base.pairing))
     if polish is not False:
         base = base.replace(polish=_polish(polish, base, may_import))

@@ -13,6 +13,7 @@ import numpy as np
 from amble.creatures.spaces import BodySpace
 from amble.creatures.voxel import Material, VoxelCreature
 from amble.encodings.learned.base import Learned
+from amble.envs.devices import CPU, checked_device
 from amble.envs.trials import trial_for
 from amble.errors import InputError
 from amble.files import write_text
@@ -49,12 +50,12 @@ def evolve(
 
     `settings` are `encoding`, `search`, `task`, `world`, `size`, `evaluations`, `seed`, `video`,
     `encoding_options`, `search_options` and `polish`; for voxel bodies `cost`, `materials`,
-    `properties` and `start`; for a learned encoding `gather`, `train_on`, `map`, `examples`,
-    `rounds` and `retrain_every`; `body`, to evolve only a brain; and for jointed creatures
-    `engine`, with `pairing` and `species` in a contest. They override those in the TOML file
-    `experiment`. An encoding, a search or a task is a name, a `module:Class`, or a class. `out` is
-    a new or empty folder, by default a fresh one under `runs/`. `workers` is a number of threads,
-    by default one a core; it does not change the result.
+    `properties`, `start` and `device`; for a learned encoding `gather`, `train_on`, `map`,
+    `examples`, `rounds` and `retrain_every`; `body`, to evolve only a brain; and for jointed
+    creatures `engine`, with `pairing` and `species` in a contest. They override those in the TOML
+    file `experiment`. An encoding, a search or a task is a name, a `module:Class`, or a class.
+    `out` is a new or empty folder, by default a fresh one under `runs/`. `workers` is a number of
+    threads, by default one a core; it does not change the result.
     """
     chosen = read_experiment(experiment, settings) if experiment else resolve(settings)
     name = short_name(name_of(settings.get("encoding") or chosen.encoding))
@@ -66,6 +67,7 @@ def evolve(
 
 def check_experiment(experiment: Experiment) -> None:
     """Refuse now what would fail later, such as a world too stiff for some body yet unborn."""
+    checked_device(experiment.device or CPU, experiment.world)
     if isinstance(experiment.world, JointedWorld):
         check_installed(experiment.world.engine)
     elif experiment.simulated:

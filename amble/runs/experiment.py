@@ -16,6 +16,7 @@ from amble.creatures.tissue import EVOLVABLE, MATERIAL_ORDER, Tissue
 from amble.encodings import find_encoding
 from amble.encodings.base import Encoding
 from amble.envs.costs import COSTS
+from amble.envs.devices import CPU, DEVICES
 from amble.envs.evaluation import Result, charged, score
 from amble.envs.problems import PROBLEMS
 from amble.envs.tasks import is_timed, space_for
@@ -80,9 +81,11 @@ class Experiment(Method):
     evaluations: int = Field(default=3000, ge=1, le=MAX_EVALUATIONS)
     seed: int = Field(default=1, ge=0, lt=2**63)
     video: bool = True
+    device: Annotated[str, one_of("device", DEVICES)] | None = None  # None is the CPU.
     kind: str | None = None  # "jointed", or None for voxel bodies and tasks with no physics.
     body: str | None = None  # A stock body's name, or `body_text`.
     start: str | None = None  # The same, for the voxel body that the search begins from.
+    founder: str | None = None  # A stored genome in base64, whose mutants are the first generation.
     cost: Annotated[str, one_of("cost", COSTS)] | None = None
     materials: int | None = Field(default=None, ge=1, le=len(MATERIAL_ORDER))
     properties: list[Annotated[str, one_of("property", EVOLVABLE)]] | None = None
@@ -122,10 +125,10 @@ class Experiment(Method):
         )
 
     def score(
-        self, phenotypes: Sequence[Any], workers: int, task: str | None = None
+        self, phenotypes: Sequence[Any], workers: int, task: str | None = None, device: str = CPU
     ) -> list[Result]:
         """As the search sees them. `task` is a stage's own."""
-        results = score(phenotypes, task or self.task, self.world, workers)
+        results = score(phenotypes, task or self.task, self.world, workers, device)
         return list(map(self.charged, results, phenotypes))
 
     def charged(self, result: Result, phenotype: Any) -> Result:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from amble.encodings.base import Encoding
+from amble.envs.devices import CPU
 from amble.envs.evaluation import Result
 from amble.envs.trials import Status
 from amble.runs.experiment import Experiment
@@ -54,7 +55,8 @@ def judge_alone(
             new[digest], unstored[digest] = phenotype, packed
     # Largest first, so that no core idles behind one slow trial at the generation's end.
     order = sorted(new, key=lambda digest: -space.work(new[digest]))
-    fresh = experiment.score([new[digest] for digest in order], workers, task)
+    due = [new[digest] for digest in order]
+    fresh = experiment.score(due, workers, task, experiment.device or CPU)
     results |= zip(order, fresh, strict=True)
     births = []
     for id_, (proposal, stored) in enumerate(zip(proposals, genomes, strict=True), first_id):

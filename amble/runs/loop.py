@@ -2,6 +2,7 @@
 
 import statistics
 import time
+from base64 import b64decode
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -103,6 +104,9 @@ def generations(
         else:
             hand_over(search, stages[: number + 1], experiment, store, folder, report)
             previous = store.latest(within=stage.start)
+            if experiment.founder and not number:
+                genome = search.encoding.from_bytes(b64decode(experiment.founder))
+                search.founders = [Proposal(genome)]
         while spent.evaluations < stage.end:
             rng = np.random.default_rng([previous.generation + 1, experiment.seed])
             asked = search.ask(rng)

@@ -22,7 +22,8 @@ VERSION = 4
 MAX_ARMS, MAX_SEEDS = 500, 10_000
 CONDITIONS = ("task", "size", "evaluations", "world", "body")
 SHARED = {*CONDITIONS, *SUBJECT_KEYS, "video"}
-SHAREABLE = {*SHARED, *VOXEL_RULES}  # Methods may also differ in those, as in Cheney et al. 2013.
+# Methods may also differ in those, as in Cheney et al. 2013.
+SHAREABLE = {*SHARED, *VOXEL_RULES, "device"}
 _ALWAYS_SHARED = SHARED - set(SUBJECT_KEYS)
 
 
