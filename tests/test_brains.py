@@ -11,7 +11,7 @@ from amble.creatures.layouts import layout_of
 from amble.creatures.stock import arch, snake
 from amble.encodings.brains import ctrnn
 from amble.encodings.brains.hyperneat import expressed
-from amble.envs.problems import Tracking
+from amble.envs.problems.tracking import Tracking
 from amble.physics.circuit import circuit_of, respond
 from amble.runs.defaults import resolve
 from benchmarks.numpy_brain import NumpyBrain

@@ -6,15 +6,19 @@ from amble import plugins
 from amble.creatures.creature_spaces import BrainSpace
 from amble.creatures.spaces import BodySpace, Space
 from amble.encodings.base import Encoding
+from amble.encodings.biomorphs import BIOMORPHS
 from amble.encodings.brains.ctrnn import Ctrnn
 from amble.encodings.brains.fixed import DirectBrain
 from amble.encodings.brains.hyperneat import HyperNeatBody, HyperNeatBrain
 from amble.encodings.brains.neat import NeatBrain
+from amble.encodings.codings import CODINGS
 from amble.encodings.cppn import Cppn
 from amble.encodings.direct import DirectBody, DirectString, DirectVector
+from amble.encodings.grown import GROWN
 from amble.encodings.learned.bottleneck import BodyBottleneck, StringBottleneck, VectorBottleneck
 from amble.encodings.learned.denoiser import BodyDenoiser, StringDenoiser, VectorDenoiser
 from amble.encodings.sims.encoding import Sims
+from amble.encodings.teams import TEAMS
 from amble.errors import InputError, look_up
 
 # A name has a class for each kind of phenotype that it can make.
@@ -27,6 +31,10 @@ ENCODINGS: dict[str, tuple[type[Encoding[Any, Any]], ...]] = {
     "neat": (NeatBrain,),
     "hyperneat": (HyperNeatBody, HyperNeatBrain),
     "ctrnn": (Ctrnn,),
+    **GROWN,
+    **BIOMORPHS,
+    **CODINGS,
+    **TEAMS,
 }
 
 

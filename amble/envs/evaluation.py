@@ -11,7 +11,8 @@ from amble.creatures.jointed import JointedCreature
 from amble.creatures.voxel import VoxelCreature
 from amble.envs.costs import cost_name, less_cost
 from amble.envs.devices import CPU, CUDA, checked_device, on_cpu, on_gpu
-from amble.envs.problems import PROBLEMS, Problem
+from amble.envs.problems import PROBLEMS
+from amble.envs.problems.base import Problem
 from amble.envs.tasks import TaskLike, find_task, task_name
 from amble.envs.trials import Status, Trial, body_status, trial_for
 from amble.errors import InputError

@@ -1,35 +1,17 @@
-"""Tasks with no physics: the two of Moreno, Banzhaf and Ofria 2018 (AutoMap), and tracking."""
+"""The two problems of Moreno, Banzhaf and Ofria 2018 (AutoMap)."""
 
-from abc import ABC, abstractmethod
 from functools import cache
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
-from amble.creatures.brains import Brain
-from amble.creatures.creature_spaces import BrainSpace
-from amble.creatures.spaces import Array, Space, StringSpace, Vector, VectorSpace
+from amble.creatures.spaces import Array, StringSpace, Vector, VectorSpace
+from amble.envs.problems.base import Problem
 from amble.extras import require
-from amble.physics.circuit import circuit_of, respond
 
 _TABLE_HEIGHT = 1000.0
 _TILES = {" ": 22, "e": 12, "ai": 9, "o": 8, "nrt": 6, "dlsu": 4, "g": 3, "bcfhmpvwy": 2}
 _TILES["jkqxz"] = 1
-
-
-class Problem(ABC):
-    """A fitness function. `defaults` and `ga_options` are the settings that suit it."""
-
-    defaults: ClassVar[dict[str, Any]]
-    ga_options: ClassVar[dict[str, Any]]
-    populations = 20  # To gather training data from.
-    gather_task: str | None = None  # What they are scored on, if not this.
-
-    @abstractmethod
-    def space(self, size: int) -> Space[Any]: ...
-
-    @abstractmethod
-    def fitness(self, phenotype: Any, precise: bool = False) -> float: ...
 
 
 def _mean_and_spread(legs: Vector) -> tuple[float, float]:
@@ -94,34 +76,3 @@ class Scrabble(Problem):
     def fitness(self, phenotype: str, precise: bool = False) -> float:
         words = _words()
         return float(sum(len(word) for word in phenotype.split() if word in words))
-
-
-class Tracking(Problem):
-    """A brain must give out the signal that it is fed, but lagging. Fitness is -(RMS error)."""
-
-    defaults: ClassVar = {"encoding": "ctrnn", "size": 2, "evaluations": 10_000}
-    ga_options: ClassVar = {}
-    lag, amplitude, rates = 0.25, 0.5, (0.25, 0.5, 1.0)  # In cycles, and waves a cycle.
-    interval, transient, span = 0.02, 50, 200
-
-    def space(self, size: int) -> BrainSpace:
-        return BrainSpace(None)
-
-    def fitness(self, phenotype: Brain, precise: bool = False) -> float:
-        """The goal is a first-order lag's answer, which one leaky neuron can give."""
-        time, errors = self.interval * np.arange(self.transient + self.span), []
-        for speed in 2 * np.pi * np.array(self.rates):
-            fed = self.amplitude * np.sin(speed * (time + self.interval / 2))
-            delay = np.arctan(speed * self.lag)
-            goal = self.amplitude * np.cos(delay) * np.sin(speed * (time + self.interval) - delay)
-            answer = respond(circuit_of(phenotype, self.interval, precise), fed).sum(axis=1)
-            errors.append((answer - goal)[self.transient :])
-        return -float(np.sqrt(np.mean(np.square(errors))))
-
-
-PROBLEMS: dict[str, Problem] = {
-    "table": ShortTable(),
-    "table-level": LevelTable(),
-    "scrabble": Scrabble(),
-    "track": Tracking(),
-}

@@ -1,0 +1,5 @@
+"""Symbolic regression."""
+
+from amble.envs.problems.base import Problem
+
+REGRESSION: dict[str, Problem] = {}
