@@ -75,3 +75,8 @@ class Search(ABC, Generic[Options]):
 
 def viable(scored: Sequence[Scored]) -> list[Scored]:
     return [individual for individual in scored if individual.fitness > FAILED]
+
+
+def fittest_first(scored: Sequence[Scored]) -> list[Scored]:
+    """Equals keep their order."""
+    return sorted(scored, key=lambda individual: -individual.fitness)

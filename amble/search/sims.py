@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from amble.errors import InputError
-from amble.search.base import Proposal, Scored, Search, SearchOptions, viable
+from amble.search.base import Proposal, Scored, Search, SearchOptions, fittest_first, viable
 
 
 class SimsSearchOptions(SearchOptions):
@@ -46,14 +46,14 @@ class SimsSearch(Search[SimsSearchOptions]):
 
     def tell(self, scored: Sequence[Scored]) -> None:
         pool = [each for each in viable(scored) + self.survivors if each.fitness != 0]
-        self.survivors = sorted(pool, key=lambda each: -each.fitness)[: self._places]
+        self.survivors = fittest_first(pool)[: self._places]
 
     def _child(self, parent: Scored, rng: np.random.Generator) -> Proposal:
         options, luck = self.options, rng.random()
         mate = self.survivors[rng.integers(len(self.survivors))]
         if luck >= options.crossover_rate + options.graft_rate or mate is parent:
             return Proposal(self.encoding.mutate(parent.genome, rng), (parent.id,))
-        parent, mate = sorted((parent, mate), key=lambda each: -each.fitness)
+        parent, mate = fittest_first((parent, mate))
         mating = self.encoding.crossover if luck < options.crossover_rate else self.encoding.graft
         child = mating(parent.genome, mate.genome, rng)
         parents = map(self.encoding.to_bytes, (parent.genome, mate.genome))
