@@ -9,17 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from amble.creatures.spaces import BodySpace
+from amble.creatures.spaces import BodySpace, Space
 from amble.encodings.base import Encoding, Invertible
 from amble.encodings.learned.base import Learned
 from amble.envs.trials import Status
 from amble.errors import InputError
 from amble.runs.contests import judge_contests
-from amble.runs.experiment import Experiment
+from amble.runs.experiment import Experiment, Method
 from amble.runs.folder import map_name
 from amble.runs.handover import hand_over
 from amble.runs.judging import Judged, judge_alone
-from amble.runs.stages import Stage, stages_of
+from amble.runs.stages import stages_of
 from amble.runs.store import Birth, Generation, Store
 from amble.search.base import FAILED, Proposal, Scored, Search
 from amble.search.coevolution import Coevolution
@@ -74,9 +74,8 @@ def _the_start(encoding: Encoding[Any, Any]) -> Proposal:
     return Proposal(encoding.encode(encoding.space.tissue.start))
 
 
-def _new_search(stage: Stage, experiment: Experiment) -> Search[Any]:
-    space = experiment.space_for(stage.task)
-    species = [stage.method.new_search(space) for _ in range(experiment.species or 1)]
+def new_search(method: Method, space: Space[Any], experiment: Experiment) -> Search[Any]:
+    species = [method.new_search(space) for _ in range(experiment.species or 1)]
     return Coevolution(species) if experiment.pairing else species[0]
 
 
@@ -93,7 +92,7 @@ def generations(
     for number, stage in enumerate(stages):
         if spent.evaluations >= stage.end:
             continue
-        search = _new_search(stage, experiment)
+        search = new_search(stage.method, experiment.space_for(stage.task), experiment)
         state = store.fact("search")
         told = None if state is None else store.generation(state["generation"])
         if told and told.evaluations > stage.start:

@@ -2,14 +2,16 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import cycle, islice
+from types import MappingProxyType
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from pydantic import Field
 
 from amble.encodings.base import Encoding
+from amble.search.traits import checked_traits
 from amble.settings import Settings
 
 FAILED = -math.inf  # The fitness that a search is told for a blow-up or an unusable body.
@@ -24,6 +26,7 @@ class Scored(NamedTuple):
     id: int
     genome: Any
     fitness: float
+    traits: Mapping[str, float] = MappingProxyType({})  # Those that the search names.
 
 
 class SearchOptions(Settings):
@@ -42,10 +45,12 @@ class Search(ABC, Generic[Options]):
 
     options_type: ClassVar[type[SearchOptions]] = SearchOptions
     works_with: ClassVar[type[Any]] = Encoding
+    traits: Sequence[str] = ()  # What it is told of each sound trial, besides the fitness.
 
     def __init__(self, encoding: Encoding[Any, Any], options: Options) -> None:
         self.encoding = encoding
         self.options = options
+        self.traits = checked_traits(encoding, self.traits)
         self.founders: list[Proposal] = []  # Set by a stage that takes over from another.
         self.survivors: list[Scored] = []
         self.memory: dict[str, Any] = {}
@@ -63,14 +68,25 @@ class Search(ABC, Generic[Options]):
         """After `ask`: the survivors whose fitness `tell` will set against the new ones'."""
         return self.survivors
 
-    def newcomers(self, rng: np.random.Generator) -> list[Proposal]:
+    def newcomers(self, rng: np.random.Generator, count: int | None = None) -> list[Proposal]:
         """A first generation: the founders, topped up with their mutants; else random genomes."""
-        count = self.options.population
+        count = self.options.population if count is None else count
         if not self.founders:
             return [Proposal(self.encoding.random(rng)) for _ in range(count)]
         founders, self.founders = self.founders[:count], []
         spare = islice(cycle(founders), count - len(founders))
         return founders + [Proposal(self.encoding.mutate(g, rng), born) for g, born in spare]
+
+    def child_of(
+        self, parents: Sequence[Scored], rng: np.random.Generator, mutation_chance: float = 1
+    ) -> Proposal:
+        """Of one parent, or of two with the fitter first."""
+        genome = parents[0].genome
+        if len(parents) == 2:
+            genome = self.encoding.crossover(genome, parents[1].genome, rng)
+        if mutation_chance == 1 or rng.random() < mutation_chance:
+            genome = self.encoding.mutate(genome, rng)
+        return Proposal(genome, tuple(parent.id for parent in parents))
 
 
 def viable(scored: Sequence[Scored]) -> list[Scored]:

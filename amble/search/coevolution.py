@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from amble.errors import InputError
 from amble.search.base import Proposal, Scored, Search
 
 
@@ -13,6 +14,11 @@ class Coevolution(Search[Any]):
     """A score means nothing without its rivals, so those who carry over are scored again."""
 
     def __init__(self, species: Sequence[Search[Any]]) -> None:
+        if traits := species[0].traits:
+            raise InputError(
+                f"a contest measures no traits, and this search needs {', '.join(traits)}: "
+                "use one that goes by fitness, such as ga or afpo"
+            )
         super().__init__(species[0].encoding, species[0].options)
         self._species = species
 

@@ -89,9 +89,4 @@ class GeneticAlgorithm(Search[GeneticOptions]):
         else:
             ranks = np.searchsorted(wheel, rng.random(count) * wheel[-1])
         parents = [self.survivors[rank] for rank in sorted(set(ranks.tolist()))]
-        genome = parents[0].genome
-        if len(parents) == 2:
-            genome = self.encoding.crossover(genome, parents[1].genome, rng)
-        if self.options.mutation_chance == 1 or rng.random() < self.options.mutation_chance:
-            genome = self.encoding.mutate(genome, rng)
-        return Proposal(genome, tuple(p.id for p in parents))
+        return self.child_of(parents, rng, self.options.mutation_chance)
