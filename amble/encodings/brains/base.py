@@ -27,6 +27,12 @@ def links_of(weights: Array, first_source: int, first_neuron: int, port: int = 0
     )
 
 
+def equal_say(layout: Layout, neurons: int) -> Array:
+    """A gain for each source, as a column. Without it, a body's many sensors drown its clock."""
+    senses = ["bias", *(sensor.sense for sensor in layout.sensors), *["neuron"] * neurons]
+    return np.array([senses.count(sense) ** -0.5 for sense in senses])[:, None]
+
+
 def brain_on(
     layout: Layout, hidden: Sequence[str], links: Sequence[Array], times: Sequence[float] = ()
 ) -> Brain:

@@ -6,7 +6,7 @@ from pydantic import Field
 from amble.creatures.brains import Brain
 from amble.creatures.creature_spaces import BrainSpace
 from amble.creatures.spaces import Vector
-from amble.encodings.brains.base import BrainOptions, brain_on, links_of
+from amble.encodings.brains.base import BrainOptions, brain_on, equal_say, links_of
 from amble.encodings.vectors import VectorEncoding, VectorOptions, as_genes
 
 GENE_RANGE = 5.0
@@ -27,10 +27,9 @@ class Ctrnn(VectorEncoding[CtrnnOptions]):
     def __init__(self, space: BrainSpace, options: CtrnnOptions) -> None:
         super().__init__(space, options)
         self.layout = layout = space.layout(options.regions)
-        senses = [sensor.sense for sensor in layout.sensors]
-        self._gains = np.array([senses.count(sense) ** -0.5 for sense in senses])[:, None]
+        self._gains = equal_say(layout, 0)[1:]
         # Rows of a gene for each neuron: bias, time, then weights from neurons, sensors, and out.
-        self._cuts = np.cumsum([1, 1, options.neurons, len(senses)])
+        self._cuts = np.cumsum([1, 1, options.neurons, len(layout.sensors)])
         self.dimensions = (int(self._cuts[-1]) + len(layout.muscles)) * options.neurons
 
     def random(self, rng: np.random.Generator) -> Vector:

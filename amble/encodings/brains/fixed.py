@@ -6,7 +6,7 @@ from pydantic import Field
 from amble.creatures.brains import Brain
 from amble.creatures.creature_spaces import BrainSpace
 from amble.creatures.spaces import Vector
-from amble.encodings.brains.base import BrainOptions, brain_on, links_of
+from amble.encodings.brains.base import BrainOptions, brain_on, equal_say, links_of
 from amble.encodings.vectors import VectorEncoding, VectorOptions
 
 
@@ -24,11 +24,8 @@ class DirectBrain(VectorEncoding[DirectBrainOptions]):
     def __init__(self, space: BrainSpace, options: DirectBrainOptions) -> None:
         super().__init__(space, options)
         self.layout, hidden = space.layout(options.regions), options.hidden
-        senses = ["bias", *(sensor.sense for sensor in self.layout.sensors), *["hidden"] * hidden]
-        # Each sense starts with an equal say, or a body's many sensors would drown its clock.
-        gains = np.array([senses.count(sense) ** -0.5 for sense in senses])
-        self._gains = np.tile(gains[:, None], hidden + len(self.layout.muscles))
-        self._gains[len(senses) - hidden :, :hidden] = 0
+        self._gains = np.tile(equal_say(self.layout, hidden), hidden + len(self.layout.muscles))
+        self._gains[len(self._gains) - hidden :, :hidden] = 0
         self.dimensions = int(np.count_nonzero(self._gains))
 
     def decode(self, genome: Vector) -> Brain:
