@@ -8,6 +8,7 @@ import pytest
 
 import amble
 from amble.cli.main import main
+from amble.search import SEARCHES
 
 
 @pytest.fixture
@@ -81,7 +82,8 @@ def test_a_jointed_creature_through_every_command(cli):
 
 def test_list_shows_every_choice(cli):
     listing, text = json.loads(cli("list --json")[1]), cli("list")[1]
-    assert set(listing["searches"]) == {"ga", "neat", "es", "cmaes", "sims", "random"}
+    assert set(listing["searches"]) == set(SEARCHES)
+    assert max(map(len, text.splitlines())) <= 110
     assert all(name in text for names in listing.values() for name in names)
 
 
@@ -90,6 +92,16 @@ def test_options_override_the_file(cli):
     cli("evolve e.toml --evaluations 4 --out here")
     experiment = amble.open_run("here").experiment
     assert (experiment.size, experiment.seed, experiment.evaluations) == (3, 7, 4)
+
+
+def test_set_changes_any_option_and_keeps_the_rest_of_the_file(cli):
+    Path("e.toml").write_text("size = 3\nworld = 'sprint'\n[search_options]\npopulation = 4")
+    line = "--set Selection=rank --set fill=0.5 --set world.gravity=3 --evaluations 4 --no-video"
+    assert cli(f"evolve e.toml --encoding direct {line}")[0] == 0
+    chosen = amble.open_run("runs/direct-seed1").experiment
+    assert (chosen.search_options["selection"], chosen.search_options["population"]) == ("rank", 4)
+    assert (chosen.encoding_options["fill"], chosen.size) == (0.5, 3)
+    assert (chosen.world.gravity, chosen.world.cycles) == (3, 10)
 
 
 @pytest.mark.parametrize(
@@ -101,7 +113,7 @@ def test_options_override_the_file(cli):
         ("evolve --search neet", "", "did you mean 'neat'"),
         ("evolve --task wak", "", "did you mean 'walk'"),
         ("evolve --world cheny", "", "did you mean 'cheney'"),
-        ("evolve --encoding direct --search neat", "", "works with: ga, sims, random"),
+        ("evolve --encoding direct --search neat", "", "which works with: ga, "),
         ("evolve --encoding cppn --task follow", "", "these can: hyperneat, sims"),
         ("evolve --encoding hyperneat --task track --cost faces", "", "cost is for"),
         ("evolve --encoding sims --body snake", "", "these can: direct, neat, hyperneat, ctrnn"),
@@ -125,6 +137,13 @@ def test_options_override_the_file(cli):
         ("convert arch a.urdf", "", "a jointed one also"),
         ("convert snake e.toml", "", "new file"),
         ("render e.toml --genome", "{}", "not a genome"),
+        ("evolve --set populaton=9", "", "did you mean 'population'"),
+        ("evolve --set population", "", "KEY=VALUE"),
+        ("evolve --set population=4,5", "", "one value"),
+        ("evolve --set population=1", "", "population"),
+        ("evolve --set seed=3", "", "--seed"),
+        ("evolve --set gravity=1 --set Gravity=2", "", "twice"),
+        ("compare --set gravity=1,2", "", "one value"),
         ("evolve --size 500", "", "size"),
         ("evolve --size ten", "", "--size"),
         ("evolve --evaluations 0", "", "evaluations"),

@@ -8,16 +8,22 @@ from typer import Argument, Option
 
 import amble
 from amble.cli import analyses, printing, robots
+from amble.cli.assignments import assigned, checked
 from amble.cli.options import (
     AsJson,
+    Assignments,
+    Bounds,
     Budget,
     Cost,
     Device,
+    EncodingName,
     Engine,
+    Fitness,
     Folder,
     GivenBody,
     Materials,
     Properties,
+    SavedMap,
     Size,
     Start,
     Task,
@@ -50,11 +56,12 @@ def _amble(
 @app.command()
 def evolve(
     experiment: Annotated[Path | None, Argument(help="A .toml file; options override it.")] = None,
-    encoding: Annotated[
-        str | None, Option(help="See `amble list`; or module:Class.  [default: cppn]")
-    ] = None,
+    encoding: EncodingName = None,
     search: Annotated[str | None, Option(help="[default: the encoding's own]")] = None,
+    assignments: Assignments = None,
     task: Task = None,
+    fitness: Fitness = None,
+    bounds: Bounds = None,
     world: WorldName = None,
     body: GivenBody = None,
     start: Start = None,
@@ -75,9 +82,7 @@ def evolve(
     train_on: Annotated[
         list[Path] | None, Option(help="Train the map on this run, file or folder; may repeat.")
     ] = None,
-    saved_map: Annotated[
-        Path | None, Option("--map", help="Use this trained map, or this run's last.")
-    ] = None,
+    saved_map: SavedMap = None,
     rounds: Annotated[int | None, Option(help="Times to train the map.  [default: 1]")] = None,
     polish: Annotated[
         bool | None, Option(help="Spend the last third in the direct encoding (HybrID).")
@@ -94,6 +99,8 @@ def evolve(
     settings |= given(gather=gather, train_on=train_on or None, map=saved_map, rounds=rounds)
     settings |= given(body=body, engine=engine, device=device, pairing=pairing, species=species)
     settings |= given(start=start, cost=cost, materials=materials, properties=properties)
+    settings |= given(fitness=fitness, bounds=bounds)
+    settings |= assigned(assignments, settings, experiment)
     printing.outcome(amble.evolve(experiment, out=out, workers=workers, **settings), as_json)
 
 
@@ -128,7 +135,10 @@ def compare(
         list[str] | None, Option(metavar="KEY=A,B", help="Sweep a setting; may repeat.")
     ] = None,
     baseline: Annotated[bool, Option(help="Add random search.")] = True,
+    assignments: Assignments = None,
     task: Task = None,
+    fitness: Fitness = None,
+    bounds: Bounds = None,
     world: WorldName = None,
     body: GivenBody = None,
     start: Start = None,
@@ -149,8 +159,9 @@ def compare(
 ) -> None:
     """Run methods on equal budgets; write report.html."""
     settings = given(task=task, world=world, size=size, evaluations=evaluations, seed=seed)
+    vary = [*(vary or []), *checked(assignments)]
     settings |= given(runs=runs, vary=vary, baseline=baseline, video=video)
-    settings |= given(body=body, engine=engine, device=device)
+    settings |= given(body=body, engine=engine, device=device, fitness=fitness, bounds=bounds)
     settings |= given(start=start, cost=cost, materials=materials, properties=properties)
     printing.outcome(amble.compare(encodings, out=out, workers=workers, **settings), as_json)
 

@@ -39,7 +39,28 @@ Device = Annotated[
 Workers = Annotated[int | None, Option(help="Cores to use.  [default: all]")]
 Folder = Annotated[Path | None, Option(help="A new or empty folder.  [default: one under runs/]")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
-Trust = Annotated[bool, Option("--trust", help="Import the classes that the folder or file names.")]
+Trust = Annotated[
+    bool, Option("--trust", help="Import the classes and functions that the folder or file names.")
+]
+Fitness = Annotated[
+    str | None,
+    Option(help="Your module:function, to maximise; the task is vector, bits or voxels."),
+]
+Bounds = Annotated[
+    str | None, Option(metavar="LOW,HIGH", help="Of each number in the task vector.")
+]
+EncodingName = Annotated[
+    str | None, Option(help="See `amble list`; or module:Class.  [default: cppn]")
+]
+SavedMap = Annotated[Path | None, Option("--map", help="Use this trained map, or this run's last.")]
+Assignments = Annotated[
+    list[str] | None,
+    Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="An option of the encoding or the search, or a value of the world; may repeat.",
+    ),
+]
 
 
 def given(**options: Any) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 """What the commands print on stdout."""
 
 import json
+import shutil
+import textwrap
 from collections import defaultdict
 from pathlib import Path
 from statistics import median
@@ -13,6 +15,8 @@ if TYPE_CHECKING:
     from amble.analysis.subject import Analysis
     from amble.envs.evaluation import Result
     from amble.runs.run import Run
+
+_WIDEST = 110  # Columns.
 
 
 def trial(path: Path, result: "Result", task: str) -> str:
@@ -44,13 +48,14 @@ def _run(run: "Run") -> str:
     score = score_text(run.score, experiment.timed)
     score += f" {experiment.fitness_unit}".rstrip() * (not experiment.timed)
     facts = [f"{'fitness ' * (not experiment.timed)}{score}{' audited' * experiment.simulated}"]
-    facts[0] += " against a block" * bool(experiment.pairing)
+    facts[0] += " against a block" * bool(experiment.pairing and experiment.simulated)
     for key, unit in (("edges_per_cycle", "voxels a cycle"), ("lengths_per_s", "lengths a second")):
         facts += [f"{about[f'audited_{key}']:.2f} {unit}"] if f"audited_{key}" in about else []
     if experiment.cost and experiment.timed:
         facts.append(f"fitness {about['audited_fitness']:.4g} after the cost of {experiment.cost}")
     stage = f" ({about['stage']})" if experiment.simulated and "stage" in about else ""
     lines = [f"Champion: {', '.join(facts)}, from generation {about['generation']}{stage}"]
+    lines += [about["answer"]] if "answer" in about else []
     if other := about.get("other_engine"):
         again = about.get("other_engine_speed_m_s", about.get("other_engine_fitness"))
         lines.append(f"In {other}: {score_text(again, experiment.timed)}")
@@ -88,6 +93,11 @@ def analysis(done: "Analysis", as_json: bool) -> None:
     print(f"Figures: {done.folder}")
 
 
+def _summary(owner: object) -> str:
+    """The first paragraph of its docstring."""
+    return " ".join((owner.__doc__ or "").split("\n\n")[0].split())
+
+
 def choices(as_json: bool) -> None:
     from amble.creatures.stock import CHAMPIONS, STOCK
     from amble.encodings import ENCODINGS
@@ -97,15 +107,24 @@ def choices(as_json: bool) -> None:
     from amble.search import SEARCHES, searches_for
     from amble.worlds import JOINTED_WORLDS, WORLDS
 
+    universal = set(SEARCHES).intersection(*(searches_for(kind) for kind, *_ in ENCODINGS.values()))
+
+    def searched_by(kind: Any) -> str:
+        more = [
+            name for name in searches_for(kind) if name not in {*universal, kind.default_search}
+        ]
+        return f"Search: {kind.default_search}{'; also ' * bool(more)}{', '.join(more)}."
+
     listing: dict[str, dict[str, Any]] = {
         "encodings": {
-            name: f"{kind.__doc__} Searches: {', '.join(searches_for(kind))} "
-            f"(default {kind.default_search})."
-            for name, (kind, *_) in ENCODINGS.items()
+            name: f"{_summary(kind)} {searched_by(kind)}" for name, (kind, *_) in ENCODINGS.items()
         }
         | {name: recipe.about for name, recipe in RECIPES.items()},
-        "searches": {name: kind.__doc__ for name, kind in SEARCHES.items()},
-        "tasks": {name: task.__doc__ for name, task in (TASKS | PROBLEMS).items()},
+        "searches": {
+            name: _summary(kind) + " For any encoding." * (name in universal)
+            for name, kind in SEARCHES.items()
+        },
+        "tasks": {name: _summary(task) for name, task in (TASKS | PROBLEMS).items()},
         "worlds": {
             name: f"{length_text(world.voxel_size)} voxels at {1 / world.period:g} Hz; "
             f"{world.cycles} cycles scored after {world.unscored_cycles} unscored."
@@ -123,7 +142,16 @@ def choices(as_json: bool) -> None:
     if as_json:
         print(json.dumps(listing))
         return
-    for heading, entries in listing.items():
-        print(heading.capitalize())
-        for name, description in entries.items():
-            print(f"  {name:<12} {description}")
+    indent = 4 + max(len(name) for entries in listing.values() for name in entries)
+    width = min(max(shutil.get_terminal_size().columns, 60), _WIDEST)
+    print("\n\n".join(_section(*each, indent, width) for each in listing.items()))
+
+
+def _section(heading: str, entries: dict[str, str], indent: int, width: int) -> str:
+    rows = (
+        textwrap.fill(
+            about, width, initial_indent=f"  {name}".ljust(indent), subsequent_indent=" " * indent
+        )
+        for name, about in entries.items()
+    )
+    return "\n".join([heading.capitalize(), *rows])

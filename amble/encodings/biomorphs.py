@@ -88,7 +88,7 @@ class Biomorph(Encoding[Genes, Settings]):
         self._least, self._most = np.array(list(self.genes.values())).T
 
     def random(self, rng: np.random.Generator) -> Genes:
-        return rng.integers(self._least, self._most, endpoint=True).astype(np.int8)
+        return np.asarray(rng.integers(self._least, self._most, endpoint=True), np.int8)
 
     def mutate(self, genome: Genes, rng: np.random.Generator) -> Genes:
         """One gene moves by one step."""
