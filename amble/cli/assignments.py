@@ -5,7 +5,7 @@ from typing import Any
 
 from amble.errors import InputError, canonical, unknown_name
 
-_OPTIONS_OF_THEIR_OWN = ("encoding", "seed", "start", "video")
+_OPTIONS_OF_THEIR_OWN = ("encoding", "task", "world", "body", "start", "seed", "video")
 
 
 def checked(assignments: list[str] | None) -> list[str]:
@@ -25,9 +25,10 @@ def assigned(
     if not checked(assignments):
         return {}
     from amble.analysis.comparison.sweeps import read_sweep, setting_names, variants
-    from amble.runs.defaults import read_settings
+    from amble.runs.defaults import read_settings, resolve
 
     sweep, settings = read_sweep(assignments), (read_settings(file) if file else {}) | settings
+    settings["world"] = resolve(settings).world.model_dump()  # A name has no values to set.
     [(applied, experiment)] = variants(settings, sweep, may_import=True)
     for key in sweep.keys() - applied:
         raise InputError(unknown_name("setting", key, setting_names(experiment)))

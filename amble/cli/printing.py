@@ -142,12 +142,12 @@ def choices(as_json: bool) -> None:
     if as_json:
         print(json.dumps(listing))
         return
-    indent = 4 + max(len(name) for entries in listing.values() for name in entries)
     width = min(max(shutil.get_terminal_size().columns, 60), _WIDEST)
-    print("\n\n".join(_section(*each, indent, width) for each in listing.items()))
+    print("\n\n".join(_section(*each, width) for each in listing.items()))
 
 
-def _section(heading: str, entries: dict[str, str], indent: int, width: int) -> str:
+def _section(heading: str, entries: dict[str, str], width: int) -> str:
+    indent = 4 + max(map(len, entries))
     rows = (
         textwrap.fill(
             about, width, initial_indent=f"  {name}".ljust(indent), subsequent_indent=" " * indent
