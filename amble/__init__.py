@@ -30,10 +30,16 @@ if TYPE_CHECKING:
     from amble.runs.checking import check_encoding as check_encoding
     from amble.runs.evolution import evolve as evolve
     from amble.runs.films import film as film
+    from amble.runs.inline import play as play
     from amble.runs.run import inspect as inspect
     from amble.runs.run import load as load
     from amble.runs.run import open_run as open_run
     from amble.runs.training import train as train
+    from amble.search.base import FAILED as FAILED
+    from amble.search.base import Proposal as Proposal
+    from amble.search.base import Scored as Scored
+    from amble.search.base import Search as Search
+    from amble.search.base import SearchOptions as SearchOptions
     from amble.settings import Settings as Settings
     from amble.worlds import JointedWorld as JointedWorld
     from amble.worlds import World as World
@@ -43,10 +49,15 @@ __version__ = "0.3.0"
 _HOMES = {
     "Brain": "creatures.brains",
     "Encoding": "encodings.base",
+    "FAILED": "search.base",
     "InputError": "errors",
     "JointedCreature": "creatures.jointed",
     "JointedWorld": "worlds",
     "Part": "creatures.jointed",
+    "Proposal": "search.base",
+    "Scored": "search.base",
+    "Search": "search.base",
+    "SearchOptions": "search.base",
     "Settings": "settings",
     "Task": "envs.tasks",
     "VectorEncoding": "encodings.vectors",
@@ -66,6 +77,7 @@ _HOMES = {
     "load": "runs.run",
     "merge": "analysis.comparison.api",
     "open_run": "runs.run",
+    "play": "runs.inline",
     "resume": "analysis.comparison.api",
     "save": "creatures.files",
     "train": "runs.training",

@@ -1,17 +1,21 @@
-"""Users' own classes, which settings name as `module:Class`."""
+"""Users' own classes and functions, which settings name as `module:name`."""
 
+import re
 import sys
+from collections.abc import Callable
 from importlib import import_module
 from inspect import isabstract
 from pathlib import Path
 from typing import Any, TypeVar
+from uuid import uuid4
 
 from amble.errors import InputError, canonical
 
 Base = TypeVar("Base")
 
 # Those that have been passed in or found, so that one defined in a function has a name too.
-known: dict[str, type[Any]] = {}
+known: dict[str, Any] = {}
+_NAMELESS = "#"  # It marks a function that no module holds, such as a lambda.
 
 
 def is_plugin(name: str) -> bool:
@@ -32,7 +36,23 @@ def name_of(choice: object) -> str:
 
 
 def short_name(name: str) -> str:
-    return name.rpartition(":")[2].lower()
+    return re.sub(r"[\w.]*:", "", name).lower()
+
+
+def _held(name: str, kind: str, may_import: bool) -> Any:
+    module, _, attribute = name.partition(":")
+    if not all(part.isidentifier() for part in (*module.split("."), attribute)):
+        raise InputError(f"{name!r} is not of the form module:{kind.replace('class', 'Class')}")
+    if needs_import(name):
+        if not may_import:
+            raise InputError(
+                f"this needs the class {name}, and importing it runs its code: "
+                "allow that with --trust, or import it first in Python"
+            )
+        _import(module)
+    if (found := vars(sys.modules[module]).get(attribute)) is None:
+        raise InputError(f"module {module} has no {kind} {attribute}")
+    return found
 
 
 def find(name: str, base: type[Base], may_import: bool = False) -> type[Base]:
@@ -40,27 +60,61 @@ def find(name: str, base: type[Base], may_import: bool = False) -> type[Base]:
 
     Importing runs code, so a name that comes from a run's folder needs the user's word.
     """
-    module, _, attribute = name.partition(":")
-    found: Any = known.get(name)
-    if found is None:
-        if not all(part.isidentifier() for part in (*module.split("."), attribute)):
-            raise InputError(f"{name!r} is not of the form module:Class")
-        if needs_import(name):
-            if not may_import:
-                raise InputError(
-                    f"this needs the class {name}, and importing it runs its code: "
-                    "allow that with --trust, or import it first in Python"
-                )
-            _import(module)
-        found = vars(sys.modules[module]).get(attribute)
-    if found is None:
-        raise InputError(f"module {module} has no class {attribute}")
+    found = known.get(name) or _held(name, "class", may_import)
     if not isinstance(found, type) or not issubclass(found, base):
-        raise InputError(f"{name} is not a subclass of {base.__name__}")
+        hint = "; a plain function is given as fitness" * _is_function(found)
+        raise InputError(f"{name} is not a subclass of {base.__name__}{hint}")
     if isabstract(found):
         raise InputError(f"{name} must define {', '.join(sorted(found.__abstractmethods__))}")  # type: ignore[attr-defined]
     known[name] = found
     return found
+
+
+def _is_function(value: object) -> bool:
+    return callable(value) and not isinstance(value, type)
+
+
+def _own_name(function: object) -> str | None:
+    """`module:name`, if that is where it was defined and where it still is."""
+    module, name = (str(getattr(function, key, "")) for key in ("__module__", "__name__"))
+    return f"{module}:{name}" if getattr(sys.modules.get(module), name, None) is function else None
+
+
+def function_name(choice: object) -> str:
+    """How settings spell a `module:function`, or a function itself."""
+    if isinstance(choice, str):
+        return choice.strip()
+    if not _is_function(choice):
+        raise InputError(f"fitness takes a function, or its module:function, got {choice!r:.60}")
+    name = _own_name(choice) or next((key for key in known if known[key] is choice), None)
+    # Two lambdas must not share a name, or one's run could be resumed with the other.
+    label = getattr(choice, "__name__", type(choice).__name__).strip("<>")
+    name = name or f"local:{label}{_NAMELESS}{uuid4().hex[:8]}"
+    known[name] = choice
+    return name
+
+
+def find_function(name: str, may_import: bool = False) -> Callable[..., Any]:
+    """Without the user's word, only one that they passed in, or defined in their own script.
+
+    It is not enough that its module is loaded, as it is for a class: a folder could name `exec`.
+    """
+    if name not in known:
+        if _NAMELESS in name:
+            raise InputError(
+                f"the fitness {name} lasted only as long as its program: to resume a run in "
+                "another, define its fitness with def, at the top level of a file"
+            )
+        in_script = getattr(sys.modules["__main__"], name.removeprefix("__main__:"), None)
+        if not may_import and _own_name(in_script) != name:
+            raise InputError(
+                f"this needs the function {name}, and importing it runs its code: "
+                "allow that with --trust, or trust=True in Python"
+            )
+        known[name] = _held(name, "function", may_import)
+    if not _is_function(function := known[name]):
+        raise InputError(f"{name} is not a function")
+    return function  # type: ignore[no-any-return]
 
 
 def _import(module: str) -> None:

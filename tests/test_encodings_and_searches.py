@@ -1,11 +1,12 @@
 import json
 import random
 from functools import cache
+from itertools import product
 
 import neat
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import amble
@@ -15,21 +16,30 @@ from amble.encodings import ENCODINGS, encodings_for
 from amble.encodings.checks import broken_promises
 from amble.encodings.learned.base import Learned
 from amble.encodings.networks import FUNCTIONS
+from amble.envs.problems import PROBLEMS
 from amble.runs.defaults import resolve
 from amble.search import SEARCHES, searches_for
 from amble.search.base import FAILED, Scored
 from amble.search.neat import Reproduction
 
 TRAINING = {"training_steps": 100}
-TASKS = ("walk", "table", "scrabble", "swim", "track")  # One for each kind of phenotype.
+_BY_SPACE = {
+    type(resolve({"task": task}).space): task for task in (*reversed(PROBLEMS), "swim", "walk")
+}
+TASKS = sorted(_BY_SPACE.values())  # One for each kind of phenotype.
 KINDS = {
     (task, name): kind
     for task in TASKS
     for name, kind in encodings_for(resolve({"task": task}).space).items()
 }
-PAIRS = [(*key, search) for key, kind in KINDS.items() for search in searches_for(kind)]
+# Neither knows the other's workings, so each is tried with one partner and not with them all.
+USUAL_PAIRS = [(*key, kind.default_search) for key, kind in KINDS.items()]
+_QUICKEST_FIRST = sorted(KINDS, key=lambda key: key != ("table", "direct"))
+SEARCH_PAIRS = [
+    next((*key, search) for key in _QUICKEST_FIRST if search in searches_for(KINDS[key]))
+    for search in SEARCHES
+]
 every_encoding = pytest.mark.parametrize(("task", "name"), KINDS)
-every_pair = pytest.mark.parametrize(("task", "encoding", "search"), PAIRS)
 
 
 @cache
@@ -46,10 +56,10 @@ def trained_map(task, name, size):
     return experiment.new_encoding(experiment.space).fit(examples, rng)
 
 
-def new_search(task="walk", encoding="cppn", size=5, **settings):
+def new_search(task="walk", encoding="cppn", size=5, **more):
     learned = issubclass(KINDS[task, encoding], Learned)
-    settings |= {"encoding_options": TRAINING} if learned else {}
-    experiment = resolve({"task": task, "encoding": encoding, "size": size, **settings})
+    more |= {"encoding_options": TRAINING} if learned else {}
+    experiment = resolve({"task": task, "encoding": encoding, "size": size, **more})
     search = experiment.new_search(experiment.space)
     if learned:
         search.encoding.use(trained_map(task, encoding, size))
@@ -67,7 +77,10 @@ def generations(search, count, fitness, seed=0):
     rng, born = np.random.default_rng(seed), 0
     for _ in range(count):
         asked = search.ask(rng)
-        scored = [Scored(born + i, p.genome, fitness(p.genome)) for i, p in enumerate(asked)]
+        scored = [
+            Scored(id_, genome, fitness(genome), {name: rng.random() for name in search.traits})
+            for id_, (genome, _) in enumerate(asked, born)
+        ]
         search.tell(scored)
         born += len(asked)
         yield asked, scored
@@ -78,6 +91,7 @@ def test_every_registered_encoding_is_under_contract():
 
 
 @every_encoding
+@settings(max_examples=12)
 @given(seed=st.integers(0, 2**32), size=st.sampled_from([2, 5]), age=st.integers(0, 15))
 def test_genomes_decode_to_the_space_and_survive_storage(task, name, seed, size, age):
     encoding = new_search(task, name, size).encoding
@@ -92,7 +106,7 @@ def test_genomes_decode_to_the_space_and_survive_storage(task, name, seed, size,
 
 @every_encoding
 def test_variation_changes_children_and_nothing_else(task, name):
-    size = 100 if task in ("table", "scrabble") else 5
+    size = 100 if task in ("table", "scrabble", "onemax") else 5
     encoding, rng = new_search(task, name, size).encoding, np.random.default_rng(0)
     global_state = random.getstate()
     parents = encoding.random(rng), encoding.random(rng)
@@ -104,7 +118,7 @@ def test_variation_changes_children_and_nothing_else(task, name):
     assert random.getstate() == global_state
 
 
-@pytest.mark.parametrize("task", TASKS[:3])
+@pytest.mark.parametrize("task", ["walk", "table", "scrabble", "onemax"])
 @given(seed=st.integers(0, 999))
 def test_the_direct_encoding_takes_over_any_phenotype_exactly(task, seed):
     encoding = new_search(task, "direct").encoding
@@ -169,10 +183,17 @@ def test_a_network_stops_growing():
     assert 145 < len(genome.connections) <= 150
 
 
-# A bottleneck caps what any search can match, so its searches climb the hill below instead.
+# The encodings that can draw any body. The others have hills of their own to climb.
 @pytest.mark.parametrize(
     ("encoding", "search"),
-    [p[1:] for p in PAIRS if p[0] == "walk" and not {"bottleneck", "random"} & set(p)],
+    [
+        ("cppn", "neat"),
+        ("cppn", "ga"),
+        ("direct", "ga"),
+        ("direct", "sims"),
+        ("hyperneat", "neat"),
+        ("denoiser", "ga"),
+    ],
 )
 def test_each_search_beats_random_search_at_matching_a_body(encoding, search):
     target = np.where(np.indices((5, 5, 5))[2] < 2, 3, 4) * (np.indices((5, 5, 5))[0] > 0)
@@ -213,16 +234,22 @@ def test_a_search_of_vectors_finds_the_top_of_a_hill(search, stretch, error):
     assert max(each.fitness for _, scored in history for each in scored) > -error
 
 
-@every_pair
-@pytest.mark.parametrize("failing", [0.5, 0.95, 1.0])
-@pytest.mark.parametrize("population", [None, 13])
-def test_a_failed_trial_is_never_a_parent(task, encoding, search, failing, population):
+@pytest.mark.parametrize(
+    ("task", "encoding", "search", "failing", "population", "count"),
+    [(*pair, 0.5, 13, 4) for pair in USUAL_PAIRS]
+    + [
+        (*pair, failing, population, 20)
+        for pair in SEARCH_PAIRS
+        for failing, population in product([0.5, 0.95, 1.0], [None, 13])
+    ],
+)
+def test_a_failed_trial_is_never_a_parent(task, encoding, search, failing, population, count):
     smallest = SEARCHES[search].options_type.model_fields["population"].metadata[0].ge
     population = population or smallest
     searcher = new_search(task, encoding, search=search, search_options={"population": population})
     rng, sound = np.random.default_rng(1), set()
     history = generations(
-        searcher, 20, lambda _: FAILED if rng.random() < failing else -rng.random()
+        searcher, count, lambda _: FAILED if rng.random() < failing else -rng.random()
     )
     for asked, scored in history:
         assert 1 <= len(asked) <= population

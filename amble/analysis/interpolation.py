@@ -25,7 +25,6 @@ from amble.creatures.spaces import ArraySpace
 from amble.encodings.learned.files import Map, write_map
 from amble.encodings.vectors import as_genes
 from amble.envs.evaluation import Result, evaluate
-from amble.envs.tasks import find_task
 from amble.envs.trials import Status, trial_for
 from amble.errors import InputError
 from amble.files import write_csv
@@ -230,8 +229,7 @@ def interpolate(
     bodies with evolved properties, which go cell by cell.
     """
     run, stepping, workers = finished(run), Stepping(steps=steps, seed=seed), worker_count(workers)
-    if run.experiment.simulated:
-        find_task(run.experiment.task, may_import=trust)
+    run.experiment.import_task(trust)
     experiment, space = run.experiment, run.experiment.space
     folder = vacant_folder(out, run.folder / "interpolate")
     ends = _ends(run, other)

@@ -3,12 +3,13 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
-from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from amble.creatures.bounds import Limits, limits_of
 from amble.creatures.files import from_document, from_json, to_document, to_json
 from amble.creatures.kinds import as_voxel
 from amble.creatures.tissue import Tissue
@@ -197,15 +198,23 @@ class BodySpace(ArraySpace[VoxelCreature]):
 
 
 class VectorSpace(ArraySpace[Vector]):
-    """`draw` makes a starting vector of a given length."""
+    """`draw` makes a starting vector of a given length. A number beyond `limits` is clipped."""
 
     plural, distance_unit = "vectors", "Euclidean distance"
+    limits: Limits | None = None
 
     def __init__(
         self, size: int, draw: Callable[[np.random.Generator, int], Array], scale: float
     ) -> None:
         super().__init__(size)
         self._draw, self.scale = draw, scale
+
+    @classmethod
+    def within(cls, size: int, bounds: list[Any]) -> Self:
+        """Vectors that start anywhere in `bounds`."""
+        space = cls(size, lambda rng, _: rng.uniform(*limits), float(np.abs(bounds).max()))
+        space.limits = limits = limits_of(bounds, size)
+        return space
 
     def draw(self, rng: np.random.Generator) -> Vector:
         return self.from_array(self._draw(rng, self.size))
@@ -225,7 +234,7 @@ class VectorSpace(ArraySpace[Vector]):
         return phenotype
 
     def from_array(self, array: Array) -> Vector:
-        return np.asarray(array, "<f4")
+        return np.asarray(array if self.limits is None else array.clip(*self.limits), "<f4")
 
     def to_bytes(self, phenotype: Vector) -> bytes:
         return phenotype.tobytes()

@@ -7,35 +7,46 @@ from amble.creatures.creature_spaces import BrainSpace
 from amble.creatures.spaces import BodySpace, Space
 from amble.encodings.base import Encoding
 from amble.encodings.biomorphs import BIOMORPHS
+from amble.encodings.bit_strings import DirectBits
 from amble.encodings.brains.ctrnn import Ctrnn
 from amble.encodings.brains.fixed import DirectBrain
 from amble.encodings.brains.hyperneat import HyperNeatBody, HyperNeatBrain
+from amble.encodings.brains.jakobi import Jakobi
+from amble.encodings.brains.kitano import Kitano
 from amble.encodings.brains.neat import NeatBrain
-from amble.encodings.codings import CODINGS
+from amble.encodings.codings import CODINGS, split_coding
+from amble.encodings.codings.base import Coding, coded
 from amble.encodings.cppn import Cppn
 from amble.encodings.direct import DirectBody, DirectString, DirectVector
 from amble.encodings.grown import GROWN
+from amble.encodings.learned.base import Learned
 from amble.encodings.learned.bottleneck import BodyBottleneck, StringBottleneck, VectorBottleneck
 from amble.encodings.learned.denoiser import BodyDenoiser, StringDenoiser, VectorDenoiser
 from amble.encodings.sims.encoding import Sims
 from amble.encodings.teams import TEAMS
+from amble.encodings.vectors import VectorEncoding
 from amble.errors import InputError, look_up
+
+_USUAL_GENES = (DirectVector, DirectBrain)  # Of a coding that names none.
 
 # A name has a class for each kind of phenotype that it can make.
 ENCODINGS: dict[str, tuple[type[Encoding[Any, Any]], ...]] = {
     "cppn": (Cppn,),
-    "direct": (DirectBody, DirectVector, DirectString, DirectBrain),
+    "direct": (DirectBody, DirectVector, DirectString, DirectBrain, DirectBits),
     "bottleneck": (BodyBottleneck, VectorBottleneck, StringBottleneck),
     "denoiser": (BodyDenoiser, VectorDenoiser, StringDenoiser),
     "sims": (Sims,),
     "neat": (NeatBrain,),
     "hyperneat": (HyperNeatBody, HyperNeatBrain),
     "ctrnn": (Ctrnn,),
+    "kitano": (Kitano,),
+    "jakobi": (Jakobi,),
     **GROWN,
     **BIOMORPHS,
-    **CODINGS,
+    **{name: tuple(coded(kind, each) for each in _USUAL_GENES) for name, kind in CODINGS.items()},
     **TEAMS,
 }
+ENCODINGS["binary"] += (DirectBits,)
 
 
 def encodings_for(space: Space[Any]) -> dict[str, type[Encoding[Any, Any]]]:
@@ -60,7 +71,24 @@ def check_able(name: str, kind: type[Encoding[Any, Any]], space: Space[Any]) -> 
             raise InputError(f"encoding {name!r} cannot {deed}; these can: {', '.join(able)}")
 
 
+def _of_numbers(kinds: tuple[type[Encoding[Any, Any]], ...]) -> list[type[VectorEncoding[Any]]]:
+    """Those whose genes a coding can take. A learned map's mean nothing until it is trained."""
+    return [
+        k for k in kinds if issubclass(k, VectorEncoding) and not issubclass(k, (Coding, Learned))
+    ]
+
+
 def classes_named(name: str, may_import: bool) -> tuple[type[Encoding[Any, Any]], ...]:
+    coding, inner = split_coding(name)
+    if coding:
+        kinds = () if split_coding(inner)[0] else classes_named(inner, may_import)
+        if not _of_numbers(kinds):
+            able = ", ".join(each for each, own in ENCODINGS.items() if _of_numbers(own))
+            raise InputError(
+                f"{coding} cannot code {inner}, whose genes are not a plain vector; "
+                f"it can code: {able}, or your own VectorEncoding"
+            )
+        return tuple(coded(CODINGS[coding], kind) for kind in _of_numbers(kinds))
     if plugins.is_plugin(name):
         return (plugins.find(name, Encoding, may_import),)  # type: ignore[type-abstract]
     return look_up("encoding", name, ENCODINGS)

@@ -10,7 +10,7 @@ from pydantic import Field
 from amble.creatures.spaces import Array, BodySpace, StringSpace, Vector, VectorSpace
 from amble.encodings.base import Genome, Invertible, Options
 from amble.encodings.painting import MATERIAL_VALUES, paint, values_per_cell
-from amble.encodings.vectors import VectorEncoding, VectorOptions, as_genes, two_point
+from amble.encodings.vectors import USUAL_REACH, VectorEncoding, VectorOptions, two_point
 from amble.settings import Settings
 
 Cells: TypeAlias = NDArray[np.uint8]
@@ -114,11 +114,23 @@ class DirectVector(VectorEncoding[DirectVectorOptions], Direct[Vector, DirectVec
     options_type, space_type = DirectVectorOptions, VectorSpace
     space: VectorSpace
 
+    def __init__(self, space: VectorSpace, options: DirectVectorOptions) -> None:
+        super().__init__(space, options)
+        self.dimensions = space.size
+        if space.limits is not None:
+            self.bound = space.scale
+
+    @property
+    def gene_range(self) -> Any:
+        limits, reach = self.space.limits, USUAL_REACH * self.space.scale
+        return (-reach, reach) if limits is None else np.transpose(limits)
+
     def random(self, rng: np.random.Generator) -> Vector:
         return self.space.draw(rng)
 
     def mutate(self, genome: Vector, rng: np.random.Generator) -> Vector:
-        return as_genes(super().mutate(genome, rng) + rng.normal(0, self.options.shared_step))
+        moved = super().mutate(genome, rng) + rng.normal(0, self.options.shared_step)
+        return self.space.from_array(moved)
 
     def express(self, genome: Vector) -> Array:
         return genome

@@ -1,7 +1,7 @@
 """Genomes that are a row of real numbers, which is what evolution strategies can search."""
 
 import math
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from pydantic import Field
@@ -9,6 +9,8 @@ from pydantic import Field
 from amble.creatures.spaces import Array, Vector
 from amble.encodings.base import Encoding
 from amble.settings import Settings
+
+USUAL_REACH = 3.0  # In standard deviations of a first gene.
 
 
 class VectorOptions(Settings):
@@ -38,6 +40,12 @@ class VectorEncoding(Encoding[Vector, Options]):
     options_type = VectorOptions
     dimensions: int
     bound = math.inf  # How far from 0 the `es` search may take a gene's mean.
+
+    @property
+    def gene_range(self) -> Any:
+        """What a coding spans unless told: a low and a high, or such a pair for each gene."""
+        reach = self.bound if math.isfinite(self.bound) else USUAL_REACH
+        return -reach, reach
 
     def random(self, rng: np.random.Generator) -> Vector:
         return as_genes(rng.standard_normal(self.dimensions))

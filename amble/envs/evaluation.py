@@ -1,19 +1,20 @@
 """Scoring creatures: the fast path that searches and `amble.evaluate` use."""
 
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
+from amble.creatures.behaviour import behaviour_of
 from amble.creatures.jointed import JointedCreature
 from amble.creatures.voxel import VoxelCreature
 from amble.envs.costs import cost_name, less_cost
 from amble.envs.devices import CPU, CUDA, checked_device, on_cpu, on_gpu
 from amble.envs.problems import PROBLEMS
 from amble.envs.problems.base import Problem
-from amble.envs.tasks import TaskLike, find_task, task_name
+from amble.envs.tasks import TaskLike, task_name
 from amble.envs.trials import Status, Trial, body_status, trial_for
 from amble.errors import InputError
 from amble.parallel import thread_map
@@ -30,6 +31,7 @@ class Result:
     distance_m: float = 0.0
     speed_m_s: float = 0.0
     trajectory: Trajectory | None = field(default=None, repr=False, compare=False)
+    behaviour: Mapping[str, float] = field(default_factory=dict, repr=False, compare=False)
 
 
 def result_of(trial: Trial, spans: Sequence[Trajectory], kept: Trajectory | None = None) -> Result:
@@ -39,7 +41,8 @@ def result_of(trial: Trial, spans: Sequence[Trajectory], kept: Trajectory | None
     fitness = max(fmean(scores), task.least_fitness)
     distances = [task.distance_m(span) for span in spans]
     speeds = (d / float(s.time_s[-1] - s.time_s[0]) for d, s in zip(distances, spans, strict=True))
-    return Result(Status.OK, fitness, fmean(distances), fmean(speeds), kept)
+    behaviour = behaviour_of(spans[0].centre_m / trial.world.fitness_unit_m)
+    return Result(Status.OK, fitness, fmean(distances), fmean(speeds), kept, behaviour)
 
 
 def _judged(trial: Trial, cases: Iterable[Outcome], record: bool) -> Result:
@@ -83,17 +86,14 @@ def _answer(problem: Problem, given: object, precise: bool) -> Result:
     space = problem.space(len(given) if isinstance(given, Sized) else 2)
     if space.shape and not isinstance(given, Sized):
         raise InputError(f"this task scores {space.plural}, not a {type(given).__name__}")
-    return Result(Status.OK, problem.fitness(space.checked(given), precise))
+    return solve(problem, space.checked(given), precise)
 
 
-def score(
-    phenotypes: Sequence[Any], task: str, world: AnyWorld, workers: int, device: str = CPU
-) -> list[Result]:
-    """`evaluate`, for phenotypes that their space has checked. It imports no user's task."""
-    if task in PROBLEMS:
-        return [Result(Status.OK, PROBLEMS[task].fitness(each)) for each in phenotypes]
-    find_task(task)
-    return evaluate(phenotypes, task, world, workers, device=device)
+def solve(problem: Problem, phenotype: Any, precise: bool = False) -> Result:
+    """For a phenotype that its space has checked."""
+    if isinstance(phenotype, VoxelCreature) and not phenotype.materials.any():
+        return Result(Status.EMPTY, 0.0)
+    return Result(Status.OK, problem.fitness(phenotype, precise))
 
 
 def evaluate(
@@ -119,7 +119,7 @@ def evaluate(
     `Result.trajectory`. `cost` is "voxels", "muscle" or "faces": a voxel body loses the share of
     its fitness that it has of the most that its array could hold. For jointed creatures, `engine`
     is "mujoco" or "pybullet", and `rival` is whom they meet in the task "cube". For a task with no
-    physics, `bodies` holds vectors, strings or brains, and only `fitness` has meaning. With
+    physics, `bodies` holds vectors, bits, text or brains, and only `fitness` has meaning. With
     `device` "cuda", voxel bodies are simulated together on a GPU.
     """
     one_body = isinstance(bodies, np.ndarray) and bodies.ndim == 3

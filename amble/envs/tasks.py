@@ -3,7 +3,6 @@
 import math
 from abc import ABC, abstractmethod
 from functools import cache
-from numbers import Real
 from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
@@ -16,6 +15,7 @@ from amble.creatures.kinds import JOINTED, VOXEL, Creature
 from amble.creatures.spaces import BodySpace, Space
 from amble.creatures.tissue import Tissue
 from amble.envs.problems import PROBLEMS
+from amble.envs.problems.base import finite_number
 from amble.errors import InputError, concerning, look_up, unknown_name
 from amble.physics.trajectory import Trajectory
 from amble.settings import Number, validated
@@ -70,12 +70,7 @@ class Task(ABC):
         """The fitness of the scored part of a trial, or of as much of it as has run."""
 
     def checked_score(self, scored: Trajectory, world: AnyWorld) -> float:
-        value: object = self.score(scored, world)
-        if not isinstance(value, Real | np.bool_) or not math.isfinite(value):
-            got = f"an array of shape {value.shape}" if isinstance(value, np.ndarray) else value
-            name = type(self).__name__
-            raise InputError(f"{name}.score must return one finite number, got {got!s:.60}")
-        return float(value)
+        return finite_number(self.score(scored, world), f"{type(self).__name__}.score")
 
     def checked_setting(self, world: AnyWorld) -> AnyWorld:
         """A champion carries the world that was set for it, and that is set again to replay it."""
@@ -197,6 +192,8 @@ def task_name(choice: object) -> str:
     """How settings and files spell a task or a problem."""
     if isinstance(choice, Task):
         raise InputError("task takes the class itself, not an instance of it")
+    if callable(choice) and not isinstance(choice, type):
+        raise InputError("task takes a name or a class; a plain function is given as fitness")
     name = plugins.name_of(choice)
     if not plugins.is_plugin(name) and name not in TASKS | PROBLEMS:
         raise InputError(unknown_name("task", choice, TASKS | PROBLEMS))

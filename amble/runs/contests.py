@@ -1,12 +1,13 @@
 """Scoring a generation by contests. Each contest is one evaluation, as is each unusable body."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
-from amble.creatures.kinds import Creature
 from amble.envs.evaluation import Result, run_trial
+from amble.envs.problems.base import Game
 from amble.envs.trials import Status, body_status, trial_for
 from amble.parallel import thread_map
 from amble.runs.experiment import Experiment
@@ -17,28 +18,42 @@ from amble.search.coevolution import Coevolution
 from amble.search.pairings import Pair, Tournament
 
 
+def _referee(experiment: Experiment, precise: bool) -> Callable[[Any, Any], tuple[float, float]]:
+    """It scores two phenotypes. A second that is None is the block, or a game's yardstick."""
+
+    def in_the_arena(first: Any, second: Any) -> tuple[float, float]:
+        result = run_trial(
+            trial_for(first, experiment.task, experiment.world, rival=second), precise
+        )
+        return (result.fitness, 2 - result.fitness) if result.status == Status.OK else (0.0, 0.0)
+
+    if experiment.simulated:
+        return in_the_arena
+    game = experiment.problem()
+    assert isinstance(game, Game)
+    return lambda first, second: (
+        (game.fitness(first), 0.0) if second is None else game.meet(first, second)
+    )
+
+
 def play(
     tournament: Tournament,
-    creatures: Mapping[int, Creature],
+    players: Mapping[int, Any],
     experiment: Experiment,
     workers: int,
     budget: int | None = None,
     precise: bool = False,
 ) -> tuple[list[Match], bool]:
     """The matches, and whether the budget let them all be played. A blow-up scores 0 for both."""
+    referee, threads = _referee(experiment, precise), workers if experiment.simulated else 1
 
-    def meet(pair: Pair) -> Result:
-        rival = None if pair[1] is None else creatures[pair[1]]
-        trial = trial_for(creatures[pair[0]], experiment.task, experiment.world, rival=rival)
-        return run_trial(trial, precise)
+    def meet(pair: Pair) -> tuple[float, float]:
+        return referee(players[pair[0]], None if pair[1] is None else players[pair[1]])
 
     matches: list[Match] = []
     for pairs in tournament.rounds():
         allowed = pairs if budget is None else pairs[: budget - len(matches)]
-        for pair, result in zip(allowed, thread_map(meet, allowed, workers), strict=True):
-            scores = (
-                (result.fitness, 2 - result.fitness) if result.status == Status.OK else (0.0, 0.0)
-            )
+        for pair, scores in zip(allowed, thread_map(meet, allowed, threads), strict=True):
             tournament.record(pair, scores)
             matches.append(Match(*pair, *scores))
         if len(allowed) < len(pairs):
@@ -58,16 +73,18 @@ def judge_contests(
 ) -> Judged:
     encoding, teams = search.encoding, search.teams(first_id)
     born = {id_: encoding.phenotype(genome) for id_, (genome, _) in enumerate(asked, first_id)}
-    statuses = {id_: body_status(creature) for id_, creature in born.items()}
+    statuses = {
+        id_: body_status(each) if experiment.simulated else Status.OK for id_, each in born.items()
+    }
     unusable = {id_ for id_, status in statuses.items() if status != Status.OK}
     teams = [[id_ for id_ in team if id_ not in unusable] for team in teams]
     players = {*chain(*teams), *search.bests}
     earlier = {id_ for id_ in players if id_ is not None and id_ < first_id}
-    creatures = born | {id_: store.individual(id_).creature for id_ in earlier}
+    phenotypes = born | {id_: store.individual(id_).phenotype for id_ in earlier}
 
     tournament = Tournament(str(experiment.pairing), teams, search.bests, rng)
     refused = min(len(unusable), budget)
-    matches, whole = play(tournament, creatures, experiment, workers, budget - refused)
+    matches, whole = play(tournament, phenotypes, experiment, workers, budget - refused)
     fitness, whole = tournament.fitness(), whole and refused == len(unusable)
     if whole:
         search.rescore(fitness)

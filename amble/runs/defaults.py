@@ -9,15 +9,18 @@ from amble.creatures.kinds import JOINTED, VOXEL
 from amble.creatures.spaces import ArraySpace, BodySpace, Space
 from amble.creatures.stock import CHAMPIONS
 from amble.encodings import ENCODINGS, check_able, find_encoding
+from amble.encodings.codings import split_coding
 from amble.encodings.learned.base import FEWEST_EXAMPLES, Learned
 from amble.encodings.learned.files import read_map
 from amble.envs.devices import CPU
 from amble.envs.problems import PROBLEMS
+from amble.envs.problems.base import Game
 from amble.envs.tasks import find_task, space_for, task_name
 from amble.errors import InputError, canonical, concerning, look_up
-from amble.plugins import is_plugin, name_of
+from amble.plugins import function_name, is_plugin, name_of
 from amble.runs.experiment import Experiment, Gather, Method, Polish
 from amble.runs.folder import map_at
+from amble.runs.founders import check_place
 from amble.runs.stages import stages_of
 from amble.runs.subjects import (
     JOINTED_DEFAULTS,
@@ -80,6 +83,8 @@ def anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
     values = {key: value for key, value in values.items() if value is not None}
     if "task" in values:
         values["task"] = task_name(values["task"])
+    if "fitness" in values:
+        values["fitness"] = function_name(values["fitness"])
     if "map" in values:
         values["map"] = _path("map", values["map"], folder)
     if "train_on" in values:
@@ -115,10 +120,13 @@ def resolve_method(
             f"search {search_name!r} cannot evolve encoding {name!r}, "
             f"which works with: {', '.join(searches_for(encoding))}"
         )
-    suited = PROBLEMS[task].ga_options if task in PROBLEMS and search_name == "ga" else {}
+    own, searching = (_table(k, values.get(k, {})) for k in ("encoding_options", "search_options"))
+    suited: dict[str, Any] = {}
     if pairing == "all" or (pairing and search_name == "sims"):
         suited = {"population": _ALL_AGAINST_ALL if pairing == "all" else _CONTESTANTS}
-    own, searching = (_table(k, values.get(k, {})) for k in ("encoding_options", "search_options"))
+    if problem := PROBLEMS.get(task):
+        suited |= problem.ga_options if search_name == "ga" else {}
+        own = problem.encoding_options(name, space.size) | own
     return {
         "encoding": name,
         "search": search_name,
@@ -213,8 +221,8 @@ def _defaults(values: Mapping[str, Any]) -> dict[str, Any]:
         usual = {"encoding": "sims", **JOINTED_DEFAULTS}
     else:
         usual = {"encoding": "hyperneat" if "light" in find_task(task).senses else "cppn"}
-    if task not in PROBLEMS and find_task(task).contested:
-        usual = usual | CONTEST_DEFAULTS
+    if isinstance(PROBLEMS[task], Game) if task in PROBLEMS else find_task(task).contested:
+        usual = CONTEST_DEFAULTS | usual
     elif stray := [key for key in CONTEST_DEFAULTS if key in values]:
         raise InputError(f"{stray[0]} is for a contest, which {task} is not")
     return usual | ({"encoding": "direct"} if values.keys() & {"body", "start"} else {})
@@ -224,6 +232,9 @@ def _check_voxel_rules(base: Experiment) -> None:
     if not isinstance(space := base.space, BodySpace):
         for key in filter(base.settings().get, VOXEL_RULES):
             raise InputError(f"{key} is for evolving voxel bodies, not {space.plural}")
+    elif not base.simulated:
+        for key in filter(base.settings().get, ("cost", "properties")):
+            raise InputError(f"{key} is for a task with physics, which {base.task} is not")
     elif (start := space.tissue.start) and space.distance(space.checked(start), start):
         raise InputError(f"the start has materials beyond the first {base.materials}")
 
@@ -231,7 +242,8 @@ def _check_voxel_rules(base: Experiment) -> None:
 def resolve(given: Mapping[str, Any], may_import: bool = True, begun: bool = False) -> Experiment:
     """Check the settings and fill in the rest. A run that has `begun` holds its own map."""
     values = anchored(tidy_keys(given), Path())
-    if not is_plugin(named := name_of(values.get("encoding", "cppn"))):
+    named = name_of(values.get("encoding", "cppn"))
+    if not is_plugin(named) and not split_coding(named)[0]:
         look_up("encoding", named, ENCODINGS | RECIPES)
     if recipe := RECIPES.get(named):
         values = recipe.settings | values | {"encoding": recipe.settings["encoding"]}
@@ -247,6 +259,8 @@ def resolve(given: Mapping[str, Any], may_import: bool = True, begun: bool = Fal
     method = {key: values.pop(key) for key in Method.model_fields if key in values}
     gather, polish = values.pop("gather", None), values.pop("polish", False)
     base = Experiment.of(values | voxel_rules(values))
+    if base.bounds and task != "vector":
+        raise InputError(f"bounds is for the task vector, not {task}; a coding has its own option")
     _check_voxel_rules(base)
     if base.device == CPU:  # An experiment leaves that unsaid.
         base = base.replace(device=None)
@@ -259,6 +273,8 @@ def resolve(given: Mapping[str, Any], may_import: bool = True, begun: bool = Fal
         base = _with_learning(base, gather, may_import)
     elif stray := [key for key in LEARNING_KEYS if (values | {"gather": gather}).get(key)]:
         raise InputError(f"{stray[0]} is for a learned encoding, which {base.encoding} is not")
+    if base.founder is not None:
+        check_place(base)
     if idle := [stage for stage in stages_of(base) if stage.end <= stage.start]:
         raise InputError(
             f"no evaluations are left for the stage {idle[0].name!r}: "

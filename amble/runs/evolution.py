@@ -24,10 +24,11 @@ from amble.runs import folder as names
 from amble.runs.champions import choose_champion
 from amble.runs.defaults import read_experiment, resolve
 from amble.runs.experiment import Experiment, Method
-from amble.runs.folder import claimed, locked, vacant_folder
+from amble.runs.folder import claimed, locked, map_at, vacant_folder
+from amble.runs.founders import founder_of
 from amble.runs.handover import check_learning
 from amble.runs.history import append_history, write_history
-from amble.runs.loop import generations
+from amble.runs.loop import generations, new_search
 from amble.runs.progress import say, with_progress
 from amble.runs.run import Run, open_run
 from amble.runs.store import Store, open_store
@@ -54,6 +55,8 @@ def evolve(
     `examples`, `rounds` and `retrain_every`; `body`, to evolve only a brain; and for jointed
     creatures `engine`, with `pairing` and `species` in a contest. They override those in the TOML
     file `experiment`. An encoding, a search or a task is a name, a `module:Class`, or a class.
+    `fitness` is your own function, to maximise, of what the task names: a "vector" (which may have
+    `bounds`), "bits" or "voxels".
     `out` is a new or empty folder, by default a fresh one under `runs/`. `workers` is a number of
     threads, by default one a core; it does not change the result.
     """
@@ -77,10 +80,11 @@ def check_experiment(experiment: Experiment) -> None:
         trial_for(body or stiffest, experiment.task, experiment.world).start(precise=True)
     space, rng = experiment.space, np.random.default_rng(0)
     if not experiment.simulated:
-        direct = Method(encoding="direct").new_encoding(space)
-        experiment.score([direct.phenotype(direct.random(rng))], workers=1)
+        usual = Method(encoding=experiment.problem().defaults["encoding"]).new_encoding(space)
+        few = [usual.phenotype(usual.random(rng)) for _ in range(_TRIALS_OF_A_TASK)]
+        experiment.score(few, workers=1)
     for method in experiment.methods:
-        encoding = method.new_search(space).encoding
+        encoding = new_search(method, space, experiment).encoding
         if is_plugin(method.encoding):
             encoding.to_bytes(genome := encoding.random(rng))
             encoding.phenotype(genome)
@@ -88,6 +92,10 @@ def check_experiment(experiment: Experiment) -> None:
             few = [encoding.phenotype(encoding.random(rng)) for _ in range(_TRIALS_OF_A_TASK)]
             experiment.score(few, workers=1)
     check_learning(experiment)
+    if experiment.founder is not None:
+        if isinstance(encoding := experiment.new_encoding(space), Learned):
+            encoding.load(map_at(str(experiment.map)))
+        founder_of(experiment, encoding)
 
 
 def start_run(experiment: Experiment, folder: Path, workers: int, progress: bool) -> Run:

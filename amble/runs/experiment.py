@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Annotated, Any
 
 import tomli_w
 from pydantic import Field, model_validator
 
+from amble.creatures.bounds import Bounds
 from amble.creatures.files import from_json
 from amble.creatures.kinds import JOINTED, VOXEL, Creature, as_voxel
 from amble.creatures.spaces import BodySpace, Space
@@ -15,12 +17,15 @@ from amble.creatures.stock import STOCK
 from amble.creatures.tissue import EVOLVABLE, MATERIAL_ORDER, Tissue
 from amble.encodings import find_encoding
 from amble.encodings.base import Encoding
+from amble.encodings.codings import split_coding
 from amble.envs.costs import COSTS
 from amble.envs.devices import CPU, DEVICES
-from amble.envs.evaluation import Result, charged, score
+from amble.envs.evaluation import Result, charged, evaluate, solve
 from amble.envs.problems import PROBLEMS
-from amble.envs.tasks import is_timed, space_for
-from amble.plugins import is_plugin
+from amble.envs.problems.base import Problem
+from amble.envs.problems.own import OWN
+from amble.envs.tasks import find_task, is_timed, space_for
+from amble.plugins import find_function, is_plugin
 from amble.search import find_search
 from amble.search.base import Search
 from amble.search.pairings import PAIRINGS
@@ -77,6 +82,8 @@ class Experiment(Method):
     """Everything that decides a run's result. None marks what does not apply to it."""
 
     task: str = "walk"
+    fitness: str | None = None  # A user's `module:function`, for the tasks that take one.
+    bounds: Bounds | None = None  # Of the vector that it is given.
     size: int = 10
     evaluations: int = Field(default=3000, ge=1, le=MAX_EVALUATIONS)
     seed: int = Field(default=1, ge=0, lt=2**63)
@@ -113,8 +120,23 @@ class Experiment(Method):
         return self.space_for(self.task)
 
     def space_for(self, task: str) -> Space[Any]:
+        if task in PROBLEMS:
+            return self.problem(task).space(self.size)
         body = None if self.body is None else _body_of(self.body)
         return space_for(task, self.size, self.kind or VOXEL, body, self._tissue())
+
+    def problem(self, task: str | None = None) -> Problem:
+        """The task with no physics; `task` is a stage's own."""
+        if (task := task or self.task) not in OWN:
+            return PROBLEMS[task]
+        return replace(OWN[task], function=self.fitness, bounds=self.bounds, tissue=self._tissue())
+
+    def import_task(self, trust: bool) -> None:
+        """Make a user's task or fitness ready to score with, or say that it needs their word."""
+        if self.fitness:
+            find_function(self.fitness, may_import=trust)
+        elif self.simulated:
+            find_task(self.task, may_import=trust)
 
     def _tissue(self) -> Tissue | None:
         if not isinstance(self.world, World):
@@ -128,7 +150,11 @@ class Experiment(Method):
         self, phenotypes: Sequence[Any], workers: int, task: str | None = None, device: str = CPU
     ) -> list[Result]:
         """As the search sees them. `task` is a stage's own."""
-        results = score(phenotypes, task or self.task, self.world, workers, device)
+        if (task := task or self.task) in PROBLEMS:
+            problem = self.problem(task)
+            return [solve(problem, each) for each in phenotypes]
+        find_task(task)  # Which, unlike `evaluate`, imports nothing.
+        results = evaluate(phenotypes, task, self.world, workers, device=device)
         return list(map(self.charged, results, phenotypes))
 
     def charged(self, result: Result, phenotype: Any) -> Result:
@@ -138,6 +164,11 @@ class Experiment(Method):
     def simulated(self) -> bool:
         """Whether the task has physics, and so an audit and films."""
         return self.task not in PROBLEMS
+
+    @property
+    def creature_task(self) -> str:
+        """What its creatures are put to when they are filmed or simulated."""
+        return self.task if self.simulated else "walk"
 
     @property
     def timed(self) -> bool:
@@ -162,9 +193,11 @@ class Experiment(Method):
 
     @property
     def plugins(self) -> set[str]:
-        """The users' classes that it names."""
-        names = [name for method in self.methods for name in (method.encoding, method.search)]
-        return set(filter(is_plugin, [*names, self.task, (self.gather or self).task]))
+        """The users' classes and functions that it names."""
+        names = [self.task, (self.gather or self).task, self.fitness or ""]
+        for method in self.methods:
+            names += [split_coding(method.encoding)[1], method.search]
+        return set(filter(is_plugin, names))
 
     def settings(self) -> dict[str, Any]:
         return self.model_dump(exclude_none=True)

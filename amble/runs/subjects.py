@@ -7,17 +7,19 @@ from typing import Any
 from amble.creatures.creature_spaces import BrainSpace, JointedSpace
 from amble.creatures.files import from_json, to_document
 from amble.creatures.kinds import JOINTED, VOXEL, Creature, as_creature, kind_of, world_of_kind
-from amble.creatures.spaces import BodySpace
+from amble.creatures.spaces import BodySpace, VectorSpace
 from amble.creatures.stock import STOCK, usual_body
 from amble.creatures.tissue import MATERIAL_ORDER
 from amble.creatures.voxel import VoxelCreature
 from amble.encodings import ENCODINGS, classes_named
+from amble.encodings.codings import split_coding
 from amble.envs.costs import cost_name
 from amble.envs.problems import PROBLEMS
+from amble.envs.problems.own import OWN
 from amble.envs.tasks import Task, find_task, task_name
 from amble.envs.trials import require_kind, require_usable
 from amble.errors import InputError, canonical, look_up
-from amble.plugins import is_plugin, name_of, needs_import
+from amble.plugins import find_function, function_name, is_plugin, name_of, needs_import
 from amble.runs.experiment import body_text
 from amble.runs.run import creature_at
 from amble.settings import MAX_SETTINGS_BYTES, validated
@@ -82,21 +84,41 @@ def _implied_kind(values: Mapping[str, Any], makes: set[type], task: Task) -> st
     return VOXEL if paints or any(map(values.get, ("map", *VOXEL_RULES))) else task.kinds[0]
 
 
+def _makes(encoding: str, may_import: bool) -> set[type]:
+    known = is_plugin(encoding) or encoding in ENCODINGS or split_coding(encoding)[0]
+    return {each.space_type for each in classes_named(encoding, may_import)} if known else set()
+
+
+def _own_fitness(values: Mapping[str, Any], may_import: bool) -> dict[str, Any]:
+    """A user's function, and the task that says what it is given."""
+    if values.get("fitness") is None:
+        return {}
+    find_function(name := function_name(values["fitness"]), may_import)
+    makes = _makes(name_of(values.get("encoding", "")), may_import)
+    only_bodies = BodySpace in makes and VectorSpace not in makes
+    task = task_name(values.get("task") or ("voxels" if only_bodies else "vector"))
+    if task not in OWN:
+        raise InputError(
+            f"fitness is for the tasks {', '.join(OWN)}, and {task} has its own; "
+            "to score a creature's motion, subclass Task"
+        )
+    return {"task": task, "fitness": name}
+
+
 def subject_of(values: Mapping[str, Any], may_import: bool) -> dict[str, Any]:
     """The `kind`, `body` and `start` that these settings imply, and what such a creature brings.
 
-    That is its `world`, its `task` and a `size` that fits. A task with no physics has no `kind`.
+    That is its `world`, its `task` and a `size` that fits. A task with no physics has no `kind`,
+    but may have a `fitness`.
     """
-    name = task_name(values.get("task") or "walk")
+    own = _own_fitness(values, may_import)
+    name = task_name(own.get("task") or values.get("task") or "walk")
     if name in PROBLEMS:
         if stray := [key for key in (*SUBJECT_KEYS, "engine") if values.get(key) is not None]:
             raise InputError(f"{stray[0]} is for a task with physics, which {name} is not")
-        return {}
+        return own
     task, encoding = find_task(name, may_import), name_of(values.get("encoding", ""))
-    known = is_plugin(encoding) or encoding in ENCODINGS
-    makes: set[type] = (
-        {each.space_type for each in classes_named(encoding, may_import)} if known else set()
-    )
+    makes = _makes(encoding, may_import)
     named = values.get("kind") and look_up("kind", values["kind"], {VOXEL: VOXEL, JOINTED: JOINTED})
     given = {key: values[key] for key in ("body", "start") if values.get(key) is not None}
     if len(given) > 1:

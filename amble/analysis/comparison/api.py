@@ -71,8 +71,8 @@ def compare(
     own class. `runs` is by default 5, or as many as it takes for a difference to pass the test.
     `baseline` adds random search. `vary` maps settings to the values to cross.
     `settings` are `task`, `world`, `size`, `evaluations`, `body`, `start`, `cost`, `materials`,
-    `properties`, `engine`, `device`, the first `seed`, and `video`: True films every run's
-    champion, and False leaves the clips and the race out of the report.
+    `properties`, `engine`, `device`, `fitness`, `bounds`, the first `seed`, and `video`: True films
+    every run's champion, and False leaves the clips and the race out of the report.
     """
     plan = new_plan(encodings, runs, read_sweep(vary), baseline, settings)
     folder, workers = vacant_folder(out, _USUAL_FOLDER), worker_count(workers)

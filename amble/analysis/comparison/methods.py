@@ -21,7 +21,7 @@ from amble.envs.problems import PROBLEMS
 from amble.envs.tasks import task_name
 from amble.errors import InputError, concerning, unknown_name
 from amble.files import slug
-from amble.plugins import name_of, short_name
+from amble.plugins import function_name, name_of, short_name
 from amble.runs.defaults import read_settings, resolve, split_method
 from amble.runs.experiment import Experiment
 from amble.runs.subjects import SUBJECT_KEYS, VOXEL_RULES, subject_of, voxel_rules, world_of
@@ -65,6 +65,8 @@ def _arms(
     own = {key: value for key, value in own.items() if key not in ("seed", "video")}
     if "task" in own:
         own["task"] = task_name(own["task"])
+    if "fitness" in own:
+        own["fitness"] = function_name(own["fitness"])
     shared = _with_kind(plan.shared)
     with concerning(name):
         if not trust:  # The user named this method's classes, but not the folder's task.
@@ -130,7 +132,7 @@ def _usual_methods(shared: Experiment) -> str:
         return "direct,neat,hyperneat,ctrnn"
     if shared.start or shared.encoding in ("sims", "hyperneat"):  # No other can do it.
         return shared.encoding
-    return "cppn,direct" if shared.simulated else "direct,bottleneck,denoiser"
+    return "cppn,direct" if shared.simulated else shared.problem().compared or shared.encoding
 
 
 def with_methods(plan: Plan, methods: Methods, seeds: list[int], trust: bool = True) -> Plan:

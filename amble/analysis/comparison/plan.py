@@ -21,10 +21,11 @@ from amble.worlds import JointedWorld, World
 VERSION = 4
 MAX_ARMS, MAX_SEEDS = 500, 10_000
 CONDITIONS = ("task", "size", "evaluations", "world", "body")
-SHARED = {*CONDITIONS, *SUBJECT_KEYS, "video"}
+_WHERE_THEY_APPLY = {*SUBJECT_KEYS, "fitness", "bounds"}
+SHARED = {*CONDITIONS, *_WHERE_THEY_APPLY, "video"}
 # Methods may also differ in those, as in Cheney et al. 2013.
 SHAREABLE = {*SHARED, *VOXEL_RULES, "device"}
-_ALWAYS_SHARED = SHARED - set(SUBJECT_KEYS)
+_ALWAYS_SHARED = SHARED - _WHERE_THEY_APPLY
 
 
 def is_condition(key: str) -> bool:

@@ -1,7 +1,21 @@
-"""Codings of a parameter vector."""
+"""Codings of a parameter vector. `gray` codes the usual genes, and `gray-ctrnn` the CTRNN's."""
 
 from typing import Any
 
-from amble.encodings.base import Encoding
+from amble.encodings.codings.base import Coding
+from amble.encodings.codings.binary import Binary, Gray
+from amble.encodings.codings.delta import Delta
+from amble.encodings.codings.real import Real
 
-CODINGS: dict[str, tuple[type[Encoding[Any, Any]], ...]] = {}
+CODINGS: dict[str, type[Coding[Any]]] = {
+    "real": Real,
+    "binary": Binary,
+    "gray": Gray,
+    "delta": Delta,
+}
+
+
+def split_coding(name: str) -> tuple[str | None, str]:
+    """The coding that begins an encoding's name, if one does, and the rest."""
+    coding, _, rest = name.partition("-")
+    return (coding.lower(), rest) if rest and coding.lower() in CODINGS else (None, name)

@@ -1,7 +1,7 @@
 """The two problems of Moreno, Banzhaf and Ofria 2018 (AutoMap)."""
 
 from functools import cache
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from amble.creatures.spaces import Array, StringSpace, Vector, VectorSpace
 from amble.envs.problems.base import Problem
 from amble.extras import require
 
+_COMPARED = "direct,bottleneck,denoiser"
 _TABLE_HEIGHT = 1000.0
 _TILES = {" ": 22, "e": 12, "ai": 9, "o": 8, "nrt": 6, "dlsu": 4, "g": 3, "bcfhmpvwy": 2}
 _TILES["jkqxz"] = 1
@@ -27,9 +28,16 @@ class LevelTable(Problem):
 
     defaults: ClassVar = {"encoding": "direct", "size": 100, "evaluations": 30_000}
     ga_options: ClassVar = {"population": 300, "tournament": 5, "elites": 0, "mutation_chance": 0.2}
+    compared = _COMPARED
 
     def space(self, size: int) -> VectorSpace:
         return VectorSpace(size, self.start, _TABLE_HEIGHT)
+
+    def encoding_options(self, encoding: str, size: int) -> dict[str, Any]:
+        """Legs differ by a thousandth of their range, so a coding needs fine steps."""
+        suited: dict[str, dict[str, Any]] = {"binary": {"bits": 12}, "gray": {"bits": 12}}
+        suited |= {"delta": {"bits": 12, "stride": 1}, "real": {"step": 3e-4, "mutation_rate": 0.2}}
+        return suited.get(encoding, {})
 
     def start(self, rng: np.random.Generator, legs: int) -> Array:
         return np.asarray(rng.uniform(0, _TABLE_HEIGHT) + rng.standard_normal(legs).cumsum())
@@ -69,6 +77,7 @@ class Scrabble(Problem):
         "crossover_rate": 0,
         "mutation_chance": 0.33,
     }
+    compared = _COMPARED
 
     def space(self, size: int) -> StringSpace:
         return StringSpace(size, {tile: odds for tiles, odds in _TILES.items() for tile in tiles})
@@ -76,3 +85,6 @@ class Scrabble(Problem):
     def fitness(self, phenotype: str, precise: bool = False) -> float:
         words = _words()
         return float(sum(len(word) for word in phenotype.split() if word in words))
+
+    def describe(self, phenotype: str) -> str:
+        return f"Text: {phenotype!r}"

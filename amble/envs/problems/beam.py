@@ -1,0 +1,64 @@
+"""A wing spar in sections, after the wing box for which the delta coding was made.
+
+It is held at the root and lifted evenly. With x the distance from the tip, a section of thickness
+t adds x^3 / t^3 to the tip's deflection and t to the weight. The cost, weight + deflection / 3,
+is a sum over sections, so it is least where each t^4 is that section's mean of x^3.
+"""
+
+import math
+from functools import cache
+from typing import Any, ClassVar
+
+import numpy as np
+
+from amble.creatures.spaces import Array, Vector, VectorSpace
+from amble.envs.problems.base import Problem, numbers_text
+
+THINNEST, THICKEST = 0.025, 1.3
+_DELTA_REACH = 15 / 255 * (THICKEST - THINNEST)  # Of four bits, in the steps of eight.
+
+
+@cache
+def _loads(sections: int) -> Array:
+    """Each section's mean of x^3, from the root."""
+    return np.asarray(-np.diff(np.linspace(1, 0, sections + 1) ** 4) * sections / 4)
+
+
+def best_beam(sections: int) -> Array:
+    return np.asarray((_loads(sections) ** 0.25).clip(THINNEST, THICKEST))
+
+
+def cost(thickness: Array) -> float:
+    wide = thickness.astype(np.float64)
+    return float(np.add.reduce(wide + _loads(len(wide)) / (3 * wide**3))) / len(wide)
+
+
+@cache
+def _least_cost(sections: int) -> float:
+    return cost(best_beam(sections))
+
+
+class Beam(Problem):
+    """Make a beam light and stiff. Fitness is the least possible cost over its own: at most 1."""
+
+    defaults: ClassVar = {"encoding": "delta", "size": 20, "evaluations": 3000}
+    ga_options: ClassVar = {}
+    compared = "delta,gray,binary,real"
+
+    def space(self, size: int) -> VectorSpace:
+        return VectorSpace.within(size, [THINNEST, THICKEST])
+
+    def fitness(self, phenotype: Vector, precise: bool = False) -> float:
+        return _least_cost(len(phenotype)) / cost(phenotype)
+
+    def describe(self, phenotype: Vector) -> str:
+        best = numbers_text(best_beam(len(phenotype)).round(3))
+        return f"Thickness from the root: {numbers_text(phenotype.round(3))}\nThe optimum: {best}"
+
+    def encoding_options(self, encoding: str, size: int) -> dict[str, Any]:
+        steepest = -np.diff(best_beam(size)).min()
+        suited: dict[str, dict[str, Any]] = {
+            "delta": {"taper": True, "stride": math.ceil(steepest / _DELTA_REACH)},
+            "direct": {"step": 0.05},
+        }
+        return suited.get(encoding, {})
