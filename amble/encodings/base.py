@@ -2,7 +2,7 @@
 
 import io
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import Any, ClassVar, Generic, TypeVar, cast
 
 import numpy as np
@@ -49,6 +49,14 @@ class Encoding(ABC, Generic[Genome, Options]):
     def graft(self, fitter: Genome, other: Genome, rng: np.random.Generator) -> Genome:
         """The `sims` search's second way to mate."""
         return self.crossover(fitter, other, rng)
+
+    def penalty(self, genome: Genome) -> float:
+        """Taken off the fitness that a search is told, and off none that a run records."""
+        return 0.0
+
+    def growth(self, genome: Genome) -> Iterator[Array]:
+        """A grown voxel body's materials after each step, for a film. Others have no steps."""
+        return iter(())
 
     def to_bytes(self, genome: Genome) -> bytes:
         """The stored form. It must bring the genome back exactly, and must not be a pickle."""
