@@ -145,6 +145,9 @@ def render(
     genome: Annotated[
         bool, Option("--genome", help="Draw a sims genome's graph beside its body, as a .png.")
     ] = False,
+    growth: Annotated[
+        bool, Option("--growth", help="Film the champion of an lsystem or grn run as it grows.")
+    ] = False,
     task: Task = None,
     world: WorldName = None,
     engine: Engine = None,
@@ -164,15 +167,15 @@ def render(
     object_name: ObjectName = None,
     workers: Workers = None,
 ) -> None:
-    """Film a creature, a race, or a run's evolution."""
+    """Film a creature, a race, a run's evolution, or a body growing."""
     from amble.creatures.robots.reading import RobotFile
 
     files = [RobotFile(path, dialect, body_only, depth, object_name) for path in sources]
     _import_tasks(files if trust else [])
     source = files if files[1:] else files[0]
     name = "race" if sources[1:] else sources[0].resolve().stem or "film"
-    name += "-evolution" if evolution else ""
+    name += "-evolution" * evolution + "-growth" * growth
     options = given(world=world, width=width, height=height, slowdown=slowdown, cycles=cycles)
-    options |= given(task=task, engine=engine, genome=genome)
+    options |= given(task=task, engine=engine, genome=genome, growth=growth)
     out = out or unused_path(Path(name + ("-genome.png" if genome else ".mp4")))
     print(amble.film(source, out, evolution=evolution, workers=workers, **options))

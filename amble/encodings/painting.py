@@ -30,3 +30,16 @@ def body_from_outputs(space: BodySpace, outputs: NDArray[np.float64]) -> VoxelCr
     cells = outputs.T.reshape(*space.shape, -1)
     levels = np.rint((cells[..., MATERIAL_VALUES:] + 1) / 2 * (LEVELS - 1)).astype(np.uint8)
     return space.from_array(paint(space, cells[..., 0] >= 0, cells), levels)
+
+
+def values_in_use(space: BodySpace) -> list[int]:
+    """Which of a cell's values have any effect: not the scores of materials that are left out."""
+    return [0, *space.tissue.allowed.tolist(), *range(MATERIAL_VALUES, values_per_cell(space))]
+
+
+def body_from_values(space: BodySpace, values: NDArray[Any]) -> VoxelCreature:
+    """`values` is `[value in use, cell]`, of any size. One that is not a number counts as 0."""
+    outputs = np.zeros((values_per_cell(space), values.shape[1]))
+    outputs[values_in_use(space)] = np.where(np.isfinite(values), values, 0)
+    outputs[MATERIAL_VALUES:] = np.tanh(outputs[MATERIAL_VALUES:])
+    return body_from_outputs(space, outputs)

@@ -51,8 +51,10 @@ class Lettering:
 class Caption(Lettering):
     """A title and a line under it at the top left, and a footnote."""
 
-    def __init__(self, title: str, subtitle: str, footnote: str, width: int, height: int) -> None:
-        unit = min(height / 720, width / 760)
+    def __init__(
+        self, title: str, subtitle: str, footnote: str, width: int, height: int, zoom: float = 1
+    ) -> None:
+        unit = zoom * min(height / 720, width / 760)
         lines = (
             Line(title, 36 * unit, 66 * unit, 38 * unit, bold=True),
             Line(subtitle, 36 * unit, 105 * unit, 25 * unit),

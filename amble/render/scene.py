@@ -150,8 +150,13 @@ def radius_at_rest(creature: Creature) -> float:
     return max(0.52 * float(np.linalg.norm(_at_rest(creature)[1])), _MIN_RADIUS)
 
 
-def portrait(creature: Creature, radius: float, width: int, height: int) -> Frame:
-    """A body at rest on the floor, in a view that would hold a sphere of `radius`."""
+def portrait(
+    creature: Creature, radius: float, width: int, height: int, within: VoxelCreature | None = None
+) -> Frame:
+    """A body at rest on the floor, in a view that would hold a sphere of `radius`.
+
+    One that is part of a larger body `within` the same grid is seen where it would be in that.
+    """
     rest, extent = _at_rest(creature)
     if not extent.any():
         return np.full((height, width, 3), HAZE, np.uint8)
@@ -159,8 +164,13 @@ def portrait(creature: Creature, radius: float, width: int, height: int) -> Fram
         skin_for(creature),
         JointedWorld.edge_m if isinstance(creature, JointedCreature) else 1,
     )
-    camera = aim(extent / 2, radius, _FROM_THE_FRONT, width, height)
-    return draw(skin, skin.vertices(rest, 0, edge), camera, width, height)
+    vertices = skin.vertices(rest, 0, edge)
+    if within is not None and isinstance(creature, VoxelCreature):
+        own, whole = (np.argwhere(each.materials).min(axis=0) for each in (creature, within))
+        vertices, extent = vertices + own - whole, within.extent * 1.0
+    return draw(
+        skin, vertices, aim(extent / 2, radius, _FROM_THE_FRONT, width, height), width, height
+    )
 
 
 class LiveView:

@@ -1,6 +1,5 @@
 """Films of a creature, of a run's champion, and of its evolution."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -18,8 +17,17 @@ from amble.parallel import thread_map, worker_count
 from amble.render.scene import Frame
 from amble.runs.charts import GrowingChart, best_so_far
 from amble.runs.genome_picture import draw_genome
+from amble.runs.growth_film import growth_of, growth_sheet, growth_shot
 from amble.runs.races import race
-from amble.runs.reel import FilmOptions, Shot, check_destination, film_options, write_film
+from amble.runs.reel import (
+    FilmOptions,
+    Shot,
+    check_destination,
+    film_options,
+    grid_for,
+    tiled,
+    write_film,
+)
 from amble.runs.run import Run, load, open_run
 from amble.runs.store import Generation, Individual
 from amble.runs.takes import Take, take_of
@@ -27,7 +35,7 @@ from amble.worlds import WorldLike
 
 Source: TypeAlias = Run | str | PathLike[str] | Body
 
-_CYCLES, _CYCLES_A_CHAMPION = 20, 5
+_CYCLES, _CYCLES_A_CHAMPION, _CYCLES_AFTER_GROWTH = 20, 5, 10
 _MOST_CHAMPIONS, _MOST_PANELS = 8, 9
 _CHART_SHARE = 0.36
 
@@ -128,22 +136,31 @@ def _one(trial: Trial, title: str, out: Path, given: dict[str, Any], workers: in
     return write_film(out, [take.frame], 1, options, trial.world, workers)
 
 
+def _growth(
+    source: object, named: dict[str, Any], out: Path, given: dict[str, Any], workers: int
+) -> Path:
+    if not isinstance(source, Run):
+        raise InputError("a growth film needs one run folder, since a body alone has no genome")
+    growing, trial = growth_of(source), champion_trial(source, **named)
+    options = film_options(out, trial.world, given, min(_CYCLES_AFTER_GROWTH, trial.world.cycles))
+    if out.suffix.lower() == ".png":
+        shots = [growth_sheet(growing, options)]
+    else:
+        shots = [growth_shot(growing, options), take_of(trial, "Grown", options, True).frame]
+    return write_film(out, shots, len(shots), options, trial.world, workers)
+
+
 def _panels(field: list[tuple[str, Trial]], out: Path, given: dict[str, Any], workers: int) -> Path:
     if len(field) > _MOST_PANELS:
         raise InputError(f"up to {_MOST_PANELS} of these can be filmed together, got {len(field)}")
-    first, columns = field[0][1], math.ceil(math.sqrt(len(field)))
-    rows = math.ceil(len(field) / columns)
+    first, (rows, columns) = field[0][1], grid_for(len(field))
     options = film_options(out, first.world, given, _usual_cycles(first), 0.7 * rows / columns)
     width, height = options.width // columns, options.height // rows
     panel = options.model_copy(update={"width": width, "height": height})
     takes = list(thread_map(lambda each: take_of(each[1], each[0], panel, True), field, workers))
 
     def frame(progress: float) -> Frame:
-        whole = np.full((options.height, options.width, 3), 255, np.uint8)
-        for number, take in enumerate(takes):
-            top, left = number // columns * height, number % columns * width
-            whole[top : top + height - 2, left : left + width - 2] = take.frame(progress)[:-2, :-2]
-        return whole
+        return tiled([take.frame(progress) for take in takes], options)
 
     return write_film(out, [frame], 1, options, first.world, workers)
 
@@ -174,6 +191,7 @@ def film(
     *,
     evolution: bool = False,
     genome: bool = False,
+    growth: bool = False,
     task: str | None = None,
     world: WorldLike | None = None,
     engine: str | None = None,
@@ -189,14 +207,19 @@ def film(
     side. With `evolution`, film a run's successive champions beside its fitness curve. The film
     shows the last `cycles` of each trial, `slowdown` times slower than life; a png is its last
     moment. `task`, `world` and `engine` are each creature's own unless named. With `genome`, draw
-    the graph of a `sims` run's champion, or of a genome file, beside its body.
+    the graph of a `sims` run's champion, or of a genome file, beside its body. With `growth`, film
+    the champion of an `lsystem` or `grn` run growing, then moving; a png shows up to six steps.
     """
     out, workers = Path(out), worker_count(workers)
     check_destination(out)
+    if evolution + genome + growth > 1:
+        raise InputError("evolution, genome and growth are different pictures: ask for one")
     if genome:
         return draw_genome(_opened(source), out)  # type: ignore[arg-type]
     given = {"width": width, "height": height, "slowdown": slowdown, "cycles": cycles}
     named = {"task": task, "world": world, "engine": engine}
+    if growth:
+        return _growth(_opened(source), named, out, given, workers)  # type: ignore[arg-type]
     if _is_field(source) and not evolution:
         field = [_entrant(each, lane, named) for lane, each in enumerate(source, 1)]  # type: ignore[arg-type]
         return _several(field, out, given, workers)

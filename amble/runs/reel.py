@@ -1,10 +1,12 @@
 """What every film shares: its size and pace, its limits, and writing its frames."""
 
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 from PIL import Image
 from pydantic import Field
 
@@ -65,6 +67,22 @@ def film_options(
     )
     height = min(max(2 * round(usual.width * aspect / 2), 90), MAX_HEIGHT)
     return usual.replace(**{"height": height} | given)
+
+
+def grid_for(count: int) -> tuple[int, int]:
+    """Rows and columns of panels."""
+    columns = math.ceil(math.sqrt(count))
+    return math.ceil(count / columns), columns
+
+
+def tiled(panels: Sequence[Frame], options: FilmOptions) -> Frame:
+    """One frame of them all, with white between. They are as large as `grid_for` leaves room for."""
+    columns, (high, wide, _) = grid_for(len(panels))[1], panels[0].shape
+    whole = np.full((options.height, options.width, 3), 255, np.uint8)
+    for number, panel in enumerate(panels):
+        top, left = number // columns * high, number % columns * wide
+        whole[top : top + high - 2, left : left + wide - 2] = panel[:-2, :-2]
+    return whole
 
 
 def write_film(
