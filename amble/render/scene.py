@@ -9,6 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 from amble.creatures.boxes import SIZE, TURN
 from amble.creatures.jointed import JointedCreature, corners_of
 from amble.creatures.kinds import Creature
+from amble.creatures.voxel import VoxelCreature
 from amble.physics.trajectory import Trajectory
 from amble.physics.voxel.ground import Ground, ground_of, height_at
 from amble.render.box_skin import BoxSkin, box_skin

@@ -11,6 +11,7 @@ import numpy as np
 
 from amble.creatures.kinds import Body, Creature, as_creature, as_jointed, kind_of
 from amble.envs.evaluation import run_trial
+from amble.envs.tasks import TaskLike
 from amble.envs.trials import Status, Trial, trial_for
 from amble.errors import InputError
 from amble.parallel import thread_map, worker_count
@@ -192,7 +193,7 @@ def film(
     evolution: bool = False,
     genome: bool = False,
     growth: bool = False,
-    task: str | None = None,
+    task: TaskLike | None = None,
     world: WorldLike | None = None,
     engine: str | None = None,
     width: int | None = None,

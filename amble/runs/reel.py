@@ -76,7 +76,7 @@ def grid_for(count: int) -> tuple[int, int]:
 
 
 def tiled(panels: Sequence[Frame], options: FilmOptions) -> Frame:
-    """One frame of them all, with white between. They are as large as `grid_for` leaves room for."""
+    """One frame of them all, on the grid that `grid_for` gives, with white between."""
     columns, (high, wide, _) = grid_for(len(panels))[1], panels[0].shape
     whole = np.full((options.height, options.width, 3), 255, np.uint8)
     for number, panel in enumerate(panels):

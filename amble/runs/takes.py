@@ -106,7 +106,7 @@ def _crossing(world: World) -> str:
     }.get(world.terrain, f"over {world.terrain} ground")
 
 
-def _achievement(trial: Trial, result: Result) -> str:
+def achievement(trial: Trial, result: Result) -> str:
     task, world, speed = trial.task, trial.world, result.speed_m_s
     if task.contested:
         return f"orange {result.fitness:.2f}  ·  blue {2 - result.fitness:.2f}"
@@ -129,6 +129,6 @@ def take_of(trial: Trial, title: str, options: FilmOptions, precise: bool) -> Ta
     size = options.width, options.height
     return Take(
         scene,
-        Caption(title, _achievement(trial, result), options.footnote(trial.world), *size),
+        Caption(title, achievement(trial, result), options.footnote(trial.world), *size),
         size,
     )
