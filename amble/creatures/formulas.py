@@ -86,7 +86,8 @@ def _coefficients(tree: Tree) -> Array | None:
     def leaf(node: Node) -> Ratio:
         return _polynomial(0, 1) if node == "x" else _polynomial(str(node)), _polynomial(1)
 
-    quotient, remainder = divmod(*fold(tree, leaf, _combined))
+    above, below = fold(tree, leaf, _combined)
+    quotient, remainder = divmod(above, below)
     return None if remainder.coef.any() else quotient.coef
 
 
@@ -99,7 +100,8 @@ def multiplied_out(formula: str) -> str | None:
         parts = [str(abs(factor))] * (abs(factor) != 1 or not power)
         parts += ["x" if power == 1 else f"x^{power}"] * (power > 0)
         terms += [f"{'-' if factor < 0 else '+'} {'*'.join(parts)}"] * bool(factor)
-    return " ".join(reversed(terms)).removeprefix("+ ") or "0"
+    text = " ".join(reversed(terms)) or "+ 0"
+    return text[0].strip("+") + text[2:]
 
 
 class FormulaSpace(DocumentSpace[str]):

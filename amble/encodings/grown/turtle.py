@@ -48,8 +48,8 @@ def strokes(word: str, pen: Pen) -> Array:
         elif symbol in TURNS:
             (first, second), axes = TURNS[symbol], axes.copy()
             (x, y, z), (u, v, w) = axes[first], axes[second]
-            axes[first] = cos * x + sin * u, cos * y + sin * v, cos * z + sin * w
-            axes[second] = cos * u - sin * x, cos * v - sin * y, cos * w - sin * z
+            axes[first] = [cos * x + sin * u, cos * y + sin * v, cos * z + sin * w]
+            axes[second] = [cos * u - sin * x, cos * v - sin * y, cos * w - sin * z]
         elif symbol == PUSH:
             stack.append((place, axes, girth, material))
         elif symbol == POP:
