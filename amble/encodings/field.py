@@ -35,7 +35,7 @@ class CosineField(VectorEncoding[FieldOptions]):
         self._strengths[0, 0, 0] = 0.5
 
     def decode(self, genome: Vector) -> VoxelCreature:
-        fields = genome.reshape(-1, *self._strengths.shape) * self._strengths
+        fields = np.nan_to_num(genome).reshape(-1, *self._strengths.shape) * self._strengths
         for _ in "xyz":
             fields = np.tensordot(fields, self._waves, (1, 0))
         return body_from_values(self.space, fields.reshape(len(fields), -1))

@@ -32,7 +32,7 @@ def growth_of(run: Run) -> Growing:
 
 
 def _frame(growing: Growing, step: float, width: int, height: int, zoom: float = 1) -> Frame:
-    count = np.count_nonzero(growing.body(step))
+    count = int(np.count_nonzero(growing.body(step)))
     title, size = f"Step {math.ceil(step)}", f"{count} voxel{'s' * (count != 1)}"
     return Caption(title, size, "", width, height, zoom).stamp(growing.picture(step, width, height))
 

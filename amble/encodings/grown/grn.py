@@ -50,52 +50,56 @@ class GeneRegulation(VectorEncoding[RegulationOptions]):
         side = space.size + 2
         self._strides = side**2, side, 1
         self._inside = np.pad(np.ones(self.shape, bool), 1).ravel()
+        self._sixths = self._inside / np.float32(6)
         self._egg = np.zeros((_SIGNALS + options.signals, side**3), np.float32)
         self._egg[_CONSTANT] = 0.5
         self._egg[_GRADIENTS, self._inside] = cell_places(space.size)
 
     def _around(self, amounts: Array) -> Array:
-        """The mean of each cell's six neighbours. On the rim it means nothing."""
+        """The mean of each cell's six neighbours, and 0 on the rim."""
         flat, far = amounts.ravel(), self._strides[0]
-        total = np.zeros_like(flat)
+        total = np.zeros(amounts.shape, np.float32)
+        middle = total.ravel()[far:-far]
         for stride in self._strides:
-            total[far:-far] += flat[far - stride : -far - stride]
-            total[far:-far] += flat[far + stride : len(flat) - far + stride]
-        return total.reshape(amounts.shape) / 6
+            middle += flat[far - stride : -far - stride]
+            middle += flat[far + stride : len(flat) - far + stride]
+        total *= self._sixths
+        return total
 
     def _develop(self, genome: Vector) -> Iterator[tuple[Array, Array]]:
         """Which cells live, and the factors in them, after each step. Both change in place."""
         affinities = np.nan_to_num(genome).clip(-1e6, 1e6).reshape(self._genes, -1)
-        substances = self._egg.copy()
-        signals, alive = substances[_SIGNALS:], np.zeros_like(self._inside)
+        substances, alive = self._egg.copy(), np.zeros_like(self._inside)
+        signals, count = substances[_SIGNALS:], self.options.signals
         alive[(self.space.size + 1) // 2 * sum(self._strides)] = True
         factors = np.zeros((self._factors, len(alive)), np.float32)
         steps = _STEPS_A_VOXEL * self.space.size
         for step in range(steps):
             young = step < _CLEAVAGE * steps
-            substances[_CROWDING] = self._around(alive.astype(np.float32)) - 0.5
+            substances[_CROWDING] = alive
+            substances[_CROWDING:] = self._around(substances[_CROWDING:])
+            substances[_CROWDING] -= 0.5
             drive = affinities @ substances
             if not young:
                 alive &= drive[_DIE] < _DEATH_THRESHOLD
-            made = np.tanh(drive[_PRODUCTS:]) * alive
-            factors += _TURNOVER * (made[len(signals) :] - factors)
-            signals[:] = (1 - _TURNOVER) * self._around(signals) + 2 * _TURNOVER * made[
-                : len(signals)
-            ]
-            signals *= self._inside
+            made = np.tanh(drive[_PRODUCTS:])
+            made *= alive * np.float32(_TURNOVER)
+            signals *= 1 - _TURNOVER
+            signals += made[:count]
+            factors *= 1 - _TURNOVER
+            factors += made[count:]
             yield alive, factors
             if step < steps - 1:
-                mothers = alive & (young | (drive[_DIVIDE] > _DIVISION_THRESHOLD))
-                self._divide(mothers, alive, factors, self._strides[step % 3])
+                mothers = alive if young else alive & (drive[_DIVIDE] > _DIVISION_THRESHOLD)
+                self._divide(mothers.copy(), alive, factors, self._strides[step % 3])
 
     def _divide(self, mothers: Array, alive: Array, factors: Array, stride: int) -> None:
         """Into each free place beside them along one axis. A daughter inherits the factors."""
-        places = np.flatnonzero(mothers)
         for offset in (stride, -stride):
-            free = self._inside & ~alive
-            chosen = places[free[places + offset]]
-            alive[chosen + offset] = True
-            factors[:, chosen + offset] = factors[:, chosen]
+            free = (self._inside > alive)[stride + offset : len(alive) - stride + offset]
+            (places,) = (mothers[stride:-stride] & free).nonzero()
+            alive[places + (stride + offset)] = True
+            factors[:, places + (stride + offset)] = factors.take(places + stride, axis=1)
 
     def _body(self, alive: Array, factors: Array) -> VoxelCreature:
         return body_from_values(self.space, np.vstack([alive - 0.5, factors])[:, self._inside])
