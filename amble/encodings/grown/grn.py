@@ -82,7 +82,8 @@ class GeneRegulation(VectorEncoding[RegulationOptions]):
             drive = affinities @ substances
             if not young:
                 alive &= drive[_DIE] < _DEATH_THRESHOLD
-            made = np.tanh(drive[_PRODUCTS:])
+            made = drive[_PRODUCTS:]
+            made /= 1 + abs(made)  # A sigmoid, and much quicker than tanh.
             made *= alive * np.float32(_TURNOVER)
             signals *= 1 - _TURNOVER
             signals += made[:count]

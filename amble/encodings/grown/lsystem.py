@@ -118,8 +118,7 @@ class LSystem(Encoding[Grammar, GrammarOptions]):
     def crossover(self, fitter: Grammar, other: Grammar, rng: np.random.Generator) -> Grammar:
         """One rule is the other parent's."""
         place = pick(range(len(fitter.rules)), rng)
-        child = self._with_rule(fitter, place, other.rules[place])
-        return child
+        return self._with_rule(fitter, place, other.rules[place])
 
     def _words(self, genome: Grammar) -> list[str]:
         words = rewritings(self._letters[0], dict(zip(self._letters, genome.rules, strict=True)))

@@ -19,7 +19,7 @@ MATERIALS = {
 TURNS = {"+": (0, 1), "-": (1, 0), "^": (0, 2), "&": (2, 0), "/": (1, 2), "\\": (2, 1)}
 GIRTHS = {"#": 1.2, "!": 1 / 1.2}
 
-_DABS = np.arange(1, 4)[:, None, None] / 3  # Where along a stroke the brush comes down.
+_DABS = np.arange(1, 5)[:, None, None] / 4  # Where along a stroke the brush comes down.
 _THINNEST = 0.87  # In voxels: a brush that reaches the nearest cell's centre from anywhere.
 
 
