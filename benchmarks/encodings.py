@@ -21,6 +21,7 @@ from amble.encodings.learned.base import Learned
 from amble.render.scene import portrait, radius_at_rest
 from amble.runs.defaults import resolve
 from amble.runs.folder import EXPERIMENT
+from amble.runs.run import Run
 
 SEEDS = range(1, 6)
 SIZE, EVALUATIONS = 7, 600
@@ -33,20 +34,20 @@ def body_encodings() -> list[str]:
     return [name for name, kind in kinds.items() if not issubclass(kind, Learned)]
 
 
-def finished(folder: Path, workers: int | None, **settings) -> amble.Run:
+def finished(folder: Path, workers: int | None, **settings) -> Run:
     how = {"workers": workers, "progress": False}
     if (folder / EXPERIMENT).exists():
         return amble.resume(folder, **how)
     return amble.evolve(out=folder, video=False, **how, **settings)
 
 
-def runs_of(name: str, search: str | None, out: Path, workers: int | None) -> list[amble.Run]:
+def runs_of(name: str, search: str | None, out: Path, workers: int | None) -> list[Run]:
     settings = {"encoding": name, "search": search, "size": SIZE, "evaluations": EVALUATIONS}
     folders = {seed: out / f"{name}-{search or 'own'}-{seed}" for seed in SEEDS}
     return [finished(folder, workers, seed=seed, **settings) for seed, folder in folders.items()]
 
 
-def speed(run: amble.Run) -> float:
+def speed(run: Run) -> float:
     """Audited, in edges a cycle."""
     return run.experiment.world.edges_per_cycle(run.score)
 
@@ -62,7 +63,7 @@ def decoding_ms(encoding, genome) -> float:
     return 1000 * min(once() for _ in range(3))
 
 
-def decoding(name: str, runs: list[amble.Run]) -> list[float]:
+def decoding(name: str, runs: list[Run]) -> list[float]:
     """Of random genomes, and of the runs' last. A genome that is tied to its size is left out."""
     experiment, rng = resolve({"encoding": name, "size": DECODED_SIZE}), np.random.default_rng(0)
     encoding = experiment.new_encoding(experiment.space)
@@ -73,7 +74,7 @@ def decoding(name: str, runs: list[amble.Run]) -> list[float]:
     return [decoding_ms(encoding, genome) for genome in genomes]
 
 
-def save_portrait(run: amble.Run, path: Path) -> None:
+def save_portrait(run: Run, path: Path) -> None:
     creature = run.require_champion().creature
     picture = Image.fromarray(portrait(creature, 0.85 * radius_at_rest(creature), *PICTURE))
     path.parent.mkdir(parents=True, exist_ok=True)
