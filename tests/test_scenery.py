@@ -146,7 +146,7 @@ def test_a_jump_rises_in_the_picture_and_its_still_is_the_peak(walker):
     )
     assert peak.min() > 0
     assert landed.mean() - peak.mean() > 25
-    assert takes._achievement(trial, result) == "clears 4 mm  ·  4.00 voxels"
+    assert takes.achievement(trial, result) == "clears 4 mm  ·  4.00 voxels"
 
 
 def test_a_task_that_is_not_timed_is_captioned_by_its_fitness():
@@ -154,7 +154,7 @@ def test_a_task_that_is_not_timed_is_captioned_by_its_fitness():
         timed = False
 
     result = Result(Status.OK, 12.5, 0.01, 0.02)
-    assert takes._achievement(Trial(CUBE, Untimed(), amble.World()), result) == "fitness 12.5"
+    assert takes.achievement(Trial(CUBE, Untimed(), amble.World()), result) == "fitness 12.5"
 
 
 def test_phase_turns_a_muscle_from_green_to_red_and_stiffness_darkens():

@@ -168,7 +168,7 @@ def portrait(
     vertices = skin.vertices(rest, 0, edge)
     if within is not None and isinstance(creature, VoxelCreature):
         own, whole = (np.argwhere(each.materials).min(axis=0) for each in (creature, within))
-        vertices, extent = np.asarray(vertices + own - whole, float), within.extent * 1.0
+        vertices, extent = vertices + (own - whole), within.extent.astype(np.float64)
     return draw(
         skin, vertices, aim(extent / 2, radius, _FROM_THE_FRONT, width, height), width, height
     )
