@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import BRIEF_TRAINING, small_run
-from test_encodings_and_searches import every_pair
+from test_encodings_and_searches import SEARCH_PAIRS, USUAL_PAIRS
 
 import amble
 from amble import InputError
@@ -78,12 +78,12 @@ def test_every_individual_opens_with_its_parents_and_scores(finished_run):
 
 @pytest.fixture
 def _no_pictures_or_second_engine(monkeypatch):
-    for name in ("save_progress", "draw_genome"):
+    for name in ("save_progress", "draw_genome", "draw_archive"):
         monkeypatch.setattr(f"amble.runs.results.{name}", lambda *_: None)
     monkeypatch.setattr("amble.envs.audit.is_installed", lambda _: False)
 
 
-@every_pair
+@pytest.mark.parametrize(("task", "encoding", "search"), sorted({*USUAL_PAIRS, *SEARCH_PAIRS}))
 @pytest.mark.usefixtures("_no_pictures_or_second_engine")
 def test_a_seed_gives_one_run_however_it_is_threaded_or_extended(tmp_path, task, encoding, search):
     method = {"task": task, "encoding": encoding, "search": search, "evaluations": 60}

@@ -1,13 +1,14 @@
 """Auditing a run's leading candidates, and naming its champion."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from amble.creatures.kinds import as_voxel
 from amble.envs.audit import Audit, in_own_engine, with_other_engine
 from amble.envs.costs import less_cost
-from amble.envs.evaluation import evaluate
+from amble.envs.evaluation import solve
 from amble.envs.trials import Status, trial_for
 from amble.parallel import thread_map
 from amble.runs.contests import play
@@ -19,12 +20,17 @@ _LEADERS = 8
 _RECENT_GENERATIONS = 3
 
 
-def _without_physics(experiment: Experiment, store: Store) -> tuple[int, dict[int, Audit]]:
-    (fittest,) = store.leaders(1, experiment.first_contender, experiment.evaluations)
-    (again,) = evaluate([store.individual(fittest).phenotype], experiment.task, precise=True)
-    return fittest, {
-        fittest: Audit(Status.OK, fitness=again.fitness, audited_fitness=again.fitness)
-    }
+def _audit_of(experiment: Experiment, phenotype: Any) -> Audit:
+    if experiment.simulated:
+        return in_own_engine(trial_for(phenotype))
+    again = solve(experiment.problem(), phenotype, precise=True).fitness
+    return Audit(Status.OK, fitness=again, audited_fitness=again)
+
+
+def _without_physics(experiment: Experiment, store: Store) -> tuple[int | None, dict[int, Audit]]:
+    for fittest in store.leaders(1, experiment.first_contender, experiment.evaluations):
+        return fittest, {fittest: _audit_of(experiment, store.individual(fittest).phenotype)}
+    return None, {}
 
 
 def _best_audited(
@@ -67,24 +73,25 @@ def _play_off(
         *(last * n // 4 for n in (3, 2, 1)),
     ]
     bests = (each.id for number in generations for each in store.season(number).bests)
-    creatures = {id_: store.individual(id_).creature for id_ in bests}
+    creatures = {id_: store.individual(id_).phenotype for id_ in bests}
     tournament = Tournament("all", [list(creatures)], [None], np.random.default_rng(0))
     play(tournament, creatures, experiment, workers, precise=True)
     fitness = tournament.fitness()
     for id_ in sorted(creatures, key=lambda id_: -fitness[id_]):
-        if (audit := in_own_engine(trial_for(creatures[id_]))).status == Status.OK:
+        if (audit := _audit_of(experiment, creatures[id_])).status == Status.OK:
             return id_, {id_: audit}
     return None, {}
 
 
 def choose_champion(experiment: Experiment, store: Store, workers: int) -> None:
     best: int | None
-    if not experiment.simulated:
+    if not experiment.simulated and not experiment.pairing:
         best, audits = _without_physics(experiment, store)
     else:
         choose = _play_off if experiment.pairing else _best_audited
         best, audits = choose(experiment, store, workers)
-        if best is not None:  # Only once it is chosen, so that what is installed changes no result.
+        # Only once it is chosen, so that what is installed changes no result.
+        if best is not None and experiment.simulated:
             trial = trial_for(store.individual(best).creature)
             audits[best] = with_other_engine(audits[best], trial)
     champion = None if best is None else {"id": best, "evaluations": experiment.evaluations}

@@ -16,6 +16,7 @@ EXPERIMENT, STORE, HISTORY, SUMMARY = "experiment.toml", "run.sqlite", "history.
 CHAMPION, CHAMPION_VXA, CHAMPION_VIDEO = "champion.json", "champion.vxa", "champion.mp4"
 CHAMPION_MJCF, CHAMPION_URDF, RIVAL = "champion.xml", "champion.urdf", "rival.json"
 PROGRESS, GENOME, GENOME_PICTURE = "progress.png", "genome.json", "genome.png"
+ARCHIVE = "archive.png"
 COMPARISON, RESULTS = "comparison.toml", "results.csv"
 REPORT, FIGURES, EVOLVABILITY = "report.html", "report", "evolvability.json"
 _LOCK = ".lock"

@@ -2,8 +2,7 @@
 
 import statistics
 import time
-from base64 import b64decode
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,19 +16,30 @@ from amble.errors import InputError
 from amble.runs.contests import judge_contests
 from amble.runs.experiment import Experiment, Method
 from amble.runs.folder import map_name
+from amble.runs.founders import founder_of
 from amble.runs.handover import hand_over
 from amble.runs.judging import Judged, judge_alone
 from amble.runs.stages import stages_of
 from amble.runs.store import Birth, Generation, Store
 from amble.search.base import FAILED, Proposal, Scored, Search
 from amble.search.coevolution import Coevolution
+from amble.search.map_elites import MapElites
+
+
+def _named(search: Search[Any], traits: Mapping[str, float] | None) -> dict[str, float]:
+    return {name: traits[name] for name in search.traits} if traits else {}
 
 
 def _recall(search: Search[Any], state: dict[str, Any], store: Store) -> None:
     """Put the search as it stood after the last whole generation."""
     search.memory = state["memory"]
     search.survivors = [
-        Scored(id_, search.encoding.from_bytes(store.individual(id_).genome), fitness)
+        Scored(
+            id_,
+            search.encoding.from_bytes(store.individual(id_).genome),
+            fitness,
+            _named(search, store.traits(id_) if search.traits else None),
+        )
         for id_, fitness in state["survivors"]
     ]
 
@@ -38,12 +48,12 @@ def _tell(
     search: Search[Any], asked: Sequence[Proposal], births: Sequence[Birth]
 ) -> dict[str, Any]:
     """Tell the search its scores, and return the state that `_recall` needs."""
-    search.tell(
-        [
-            Scored(b.id, genome, b.result.fitness if b.result.status == Status.OK else FAILED)
-            for b, (genome, _) in zip(births, asked, strict=True)
-        ]
-    )
+    scored = []
+    for birth, (genome, _) in zip(births, asked, strict=False):
+        sound = birth.result.status == Status.OK
+        fitness = birth.result.fitness - search.encoding.penalty(genome) if sound else FAILED
+        scored.append(Scored(birth.id, genome, fitness, _named(search, birth.traits)))
+    search.tell(scored)
     survivors = [(survivor.id, survivor.fitness) for survivor in search.survivors]
     return {"survivors": survivors, "memory": search.memory}
 
@@ -104,24 +114,30 @@ def generations(
             hand_over(search, stages[: number + 1], experiment, store, folder, report)
             previous = store.latest(within=stage.start)
             if experiment.founder and not number:
-                genome = search.encoding.from_bytes(b64decode(experiment.founder))
+                genome = founder_of(experiment, search.encoding)
                 search.founders = [Proposal(genome)]
         while spent.evaluations < stage.end:
             rng = np.random.default_rng([previous.generation + 1, experiment.seed])
             asked = search.ask(rng)
             if not asked:
                 raise InputError(f"the search {stage.method.search} asked for no genome")
+            if previous.generation < 0 and experiment.founder and search.founders:
+                asked = search.newcomers(rng, len(asked))  # This search took no notice of it.
             if previous.generation < 0 and experiment.start:
                 asked[0] = _the_start(search.encoding)
             due = asked, store.born_by(previous.generation), stage.end - previous.evaluations
             if isinstance(search, Coevolution):
                 judged = judge_contests(*due, search, rng, experiment, store, workers)
             else:
-                judged = judge_alone(*due, search.encoding, stage.task, experiment, store, workers)
+                judged = judge_alone(*due, search, stage.task, experiment, store, workers)
             row, facts = _summarise(previous, judged, experiment.first_contender), {}
             if judged.whole:
                 state = _tell(search, asked, judged.births)
                 facts["search"] = {"generation": row.generation, **state}
+            if isinstance(search, MapElites):
+                if not judged.whole:  # The stage ends here, and its archive must miss nobody.
+                    _tell(search, asked, judged.births)
+                facts["archive"] = search.archive()
             previous = spent = row._replace(
                 simulations=(previous if judged.season else spent).simulations + judged.simulations,
                 wall_s=time.perf_counter() - wall_zero,

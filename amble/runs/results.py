@@ -7,10 +7,12 @@ import numpy as np
 from amble.creatures.brains import Brain
 from amble.creatures.files import save
 from amble.creatures.jointed import JointedCreature
+from amble.creatures.kinds import Creature
 from amble.creatures.robots.vxa import obstacles, to_vxa
 from amble.encodings.sims import graph
 from amble.files import write_text
 from amble.runs import folder as names
+from amble.runs.archive_picture import draw_archive
 from amble.runs.charts import save_progress
 from amble.runs.films import film
 from amble.runs.genome_picture import draw_genome
@@ -47,11 +49,14 @@ def _write_creature(run: Run, champion: Champion) -> None:
 def write_results(run: Run, workers: int) -> None:
     """The summary comes last, and so marks a finished run."""
     save_progress(run, run.folder / names.PROGRESS)
-    if run.champion is not None and not run.experiment.simulated:
+    if archive := run.archive:
+        draw_archive(archive, run.experiment, run.folder / names.ARCHIVE)
+    if run.champion is not None and not isinstance(run.champion.phenotype, Creature):
         _write_answer(run, run.champion)
     elif run.champion is not None:
         _write_creature(run, run.champion)
         video = run.folder / names.CHAMPION_VIDEO
-        if run.experiment.video or video.exists():  # One that exists may show an earlier champion.
+        # One that exists may show an earlier champion.
+        if run.experiment.simulated and (run.experiment.video or video.exists()):
             film(run, video, workers=workers)
     write_text(run.folder / names.SUMMARY, json.dumps(run.summary, indent=2) + "\n")

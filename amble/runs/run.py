@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from operator import index as as_index
 from os import PathLike
 from pathlib import Path
@@ -17,8 +18,8 @@ from amble.encodings.base import Encoding
 from amble.encodings.learned.base import Learned
 from amble.encodings.sims.encoding import grown_from
 from amble.envs.audit import Audit
-from amble.envs.tasks import find_task
 from amble.errors import InputError
+from amble.runs.archive import Archive
 from amble.runs.experiment import Experiment
 from amble.runs.folder import EXPERIMENT, STORE, SUMMARY, map_name
 from amble.runs.stages import Stage, stages_of
@@ -108,6 +109,7 @@ class Run:
                     audit,
                 )
             self._last_whole = (store.fact("search") or {}).get("generation", -1)
+            self._archive = store.fact("archive")
             count = store.born_by(len(self.history) - 1)
         self.individuals = Individuals((folder / STORE).resolve(), count)
 
@@ -133,11 +135,19 @@ class Run:
         if self.champion is None:
             return 0.0
         champion = self.champion
-        if not self.experiment.simulated:
+        if not self.experiment.simulated and not self.experiment.pairing:
             return champion.fitness
         return (
             champion.audited_speed_m_s if self.experiment.timed else champion.audit.audited_fitness
         )
+
+    @cached_property
+    def archive(self) -> Archive | None:
+        """The elites of a `map-elites` search; None in a run that has none."""
+        if self._archive is None:
+            return None
+        with open_store(self.folder / STORE) as store:
+            return Archive(self._archive, store)
 
     def season(self, generation: int) -> Season:
         """The matches of a generation of contests, and the standings after them."""
@@ -166,8 +176,7 @@ class Run:
 
     def encoding(self, stage: Stage, trust: bool = False) -> Encoding[Any, Any]:
         """The encoding of a stage's genomes. `trust` lets it import a class that the run names."""
-        if self.experiment.simulated:
-            find_task(self.experiment.task, may_import=trust)
+        self.experiment.import_task(trust)
         space = self.experiment.space
         find_encoding(stage.method.encoding, space, may_import=trust)
         encoding = stage.method.new_encoding(space)
@@ -199,7 +208,9 @@ class Run:
         about = {key: getattr(champion, key) for key in ("id", "generation", "fitness", *speeds)}
         if isinstance(phenotype, JointedCreature):
             about |= {"parts": len(phenotype.parts), "length_m": phenotype.length_m}
-        if experiment.cost or (experiment.simulated and not experiment.timed):
+        if not experiment.simulated and (answer := experiment.problem().describe(phenotype)):
+            about["answer"] = answer
+        if experiment.cost or experiment.pairing or (experiment.simulated and not experiment.timed):
             about["audited_fitness"] = audit.audited_fitness
         if experiment.timed and isinstance(phenotype, JointedCreature):
             about["audited_lengths_per_s"] = self.score / phenotype.length_m

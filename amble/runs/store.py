@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import astuple, dataclass, field
 from functools import cached_property
@@ -46,6 +46,7 @@ _SCHEMA = (
     """CREATE TABLE standings (
         generation INTEGER NOT NULL, id INTEGER NOT NULL, species INTEGER NOT NULL,
         fitness REAL NOT NULL)""",
+    "CREATE TABLE traits (digest BLOB PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID",
     "CREATE INDEX matches_by_generation ON matches (generation)",
     "CREATE INDEX standings_by_generation ON standings (generation)",
 )
@@ -103,6 +104,7 @@ class Birth(NamedTuple):
     digest: bytes
     phenotype: bytes  # Empty if the store has it already.
     result: Result
+    traits: Mapping[str, float] | None = None  # Measured only for a search that needs them.
 
 
 class Match(NamedTuple):
@@ -187,7 +189,7 @@ class Store:
     @cached_property
     def _setting(self) -> tuple[AnyWorld, str, Space[Any]]:
         experiment = Experiment(**self.fact("experiment"))
-        return experiment.world, experiment.task, experiment.space
+        return experiment.world, experiment.creature_task, experiment.space
 
     def set_facts(self, **facts: Any) -> None:
         with self._db:
@@ -204,12 +206,16 @@ class Store:
         with self._db:
             if season is not None:
                 self._replace_season(row.generation, births[0].id, season)
-            for id_, parents, genome, digest, phenotype, result in births:
+            for id_, parents, genome, digest, phenotype, result, traits in births:
                 scores = result.status.value, result.fitness, result.distance_m, result.speed_m_s
                 if phenotype:
                     self._db.execute(
                         "INSERT OR IGNORE INTO bodies VALUES (?, ?, ?, ?, ?, ?, ?)",
                         (digest, id_, *scores, _deflate(phenotype, 6)),
+                    )
+                if traits:
+                    self._db.execute(
+                        "INSERT OR IGNORE INTO traits VALUES (?, ?)", (digest, json.dumps(traits))
                     )
                 self._db.execute(
                     "REPLACE INTO individuals VALUES (?, ?, ?, ?, ?)",
@@ -263,6 +269,14 @@ class Store:
             "SELECT status, fitness, distance_m, speed_m_s FROM bodies WHERE digest = ?", (digest,)
         ).fetchone()
         return None if row is None else Result(Status(row[0]), *row[1:])
+
+    def known_traits(self, digest: bytes) -> dict[str, float] | None:
+        row = self._db.execute("SELECT json FROM traits WHERE digest = ?", (digest,)).fetchone()
+        return None if row is None else json.loads(row[0])
+
+    def traits(self, id_: int) -> dict[str, float]:
+        row = self._db.execute("SELECT digest FROM individuals WHERE id = ?", (id_,)).fetchone()
+        return self.known_traits(row[0]) or {}
 
     def individuals(self, first: int, count: int) -> list[Individual]:
         rows = self._db.execute(

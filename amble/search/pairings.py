@@ -34,8 +34,14 @@ class Tournament:
     """Play each of `rounds` in turn, and `record` its results before taking the next."""
 
     def __init__(
-        self, pairing: str, teams: Teams, bests: Sequence[int | None], rng: np.random.Generator
+        self,
+        pairing: str,
+        teams: Teams,
+        bests: Sequence[int | None],
+        rng: np.random.Generator,
+        top_score: float = 2,
     ) -> None:
+        self._top_score = top_score
         self._pairing, self._teams, self._bests, self._rng = pairing, teams, bests, rng
         self._scores: dict[int, list[float]] = defaultdict(list)
         self._rounds_reached: dict[int, int] = {}
@@ -92,11 +98,11 @@ class Tournament:
             self._scores[pair[1]].append(scores[1])
 
     def fitness(self) -> dict[int, float]:
-        """From 0 to 2, for each who has played: the mean score, or how far it got in a knockout."""
+        """Up to the top score, for each who has played: its mean, or how far a knockout took it."""
         if not self._rounds_reached:
             return {each: fmean(scores) for each, scores in self._scores.items()}
         steps = max(self._rounds_reached.values()) + 1
         return {
-            each: (2 * self._rounds_reached.get(each, 0) + scores[-1]) / steps
+            each: (self._top_score * self._rounds_reached.get(each, 0) + scores[-1]) / steps
             for each, scores in self._scores.items()
         }

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from amble.creatures.behaviour import BEHAVIOURS
+from amble.creatures.creature_spaces import BrainSpace
 from amble.creatures.kinds import Creature
 from amble.creatures.spaces import ArraySpace, BodySpace, Space
 from amble.encodings.base import Encoding
@@ -28,6 +29,7 @@ def _distinct(names: list[str]) -> list[str]:
 TraitNames = Annotated[
     list[str], Field(max_length=16), BeforeValidator(_listed), AfterValidator(_distinct)
 ]
+Descriptors = Annotated[TraitNames, Field(min_length=1)]
 
 
 def traits_of(space: Space[Any], phenotype: Any) -> dict[str, float]:
@@ -35,6 +37,10 @@ def traits_of(space: Space[Any], phenotype: Any) -> dict[str, float]:
     traits = {name: float(value) for name, value in space.traits(phenotype).items()}
     if isinstance(space, BodySpace):
         traits["muscle_voxels"] = float(phenotype.muscles.sum())
+    if isinstance(space, BrainSpace):  # Brains of one shape differ in nothing else.
+        links = (phenotype.brain if space.body else phenotype).links
+        weights = links[:, 3] if len(links) else np.zeros(1)
+        traits |= {"weight_mean": float(weights.mean()), "weight_spread": float(weights.std())}
     return traits
 
 
@@ -45,6 +51,18 @@ def traits_offered(encoding: Encoding[Any, Any]) -> list[str]:
     else:
         sample = encoding.phenotype(encoding.random(np.random.default_rng(0)))
     return [*traits_of(space, sample), *(BEHAVIOURS if isinstance(sample, Creature) else ())]
+
+
+def usual_descriptors(encoding: Encoding[Any, Any], behaviour: bool) -> list[str]:
+    """Two traits of form; or where it ends up, if `behaviour` is wanted or the body is given."""
+    offered, space = traits_offered(encoding), encoding.space
+    if BEHAVIOURS[0] in offered and (behaviour or isinstance(space, BrainSpace)):
+        return ["travel_x", "travel_y"]
+    if not offered:
+        raise InputError(f"{space.plural} have no traits to be told apart by: use another search")
+    if isinstance(space, BrainSpace):
+        return ["weight_mean", "weight_spread"]
+    return ["voxels", "muscle"] if isinstance(space, BodySpace) else offered[:2]
 
 
 def checked_traits(encoding: Encoding[Any, Any], names: Sequence[str]) -> tuple[str, ...]:
