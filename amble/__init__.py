@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from amble.creatures.voxel import VoxelCreature as VoxelCreature
     from amble.creatures.voxel import central_piece as central_piece
     from amble.encodings.base import Encoding as Encoding
+    from amble.encodings.codings import coded as coded
     from amble.encodings.vectors import VectorEncoding as VectorEncoding
     from amble.envs.audit import audit as audit
     from amble.envs.evaluation import evaluate as evaluate
@@ -66,6 +67,7 @@ _HOMES = {
     "audit": "envs.audit",
     "central_piece": "creatures.voxel",
     "check_encoding": "runs.checking",
+    "coded": "encodings.codings",
     "compare": "analysis.comparison.api",
     "evaluate": "envs.evaluation",
     "evolvability": "analysis.evolvability",

@@ -15,7 +15,7 @@ from amble.encodings.brains.jakobi import Jakobi
 from amble.encodings.brains.kitano import Kitano
 from amble.encodings.brains.neat import NeatBrain
 from amble.encodings.codings import CODINGS, split_coding
-from amble.encodings.codings.base import Coding, coded
+from amble.encodings.codings.base import Coding, joined
 from amble.encodings.cppn import Cppn
 from amble.encodings.direct import DirectBody, DirectString, DirectVector
 from amble.encodings.grown import GROWN
@@ -43,7 +43,7 @@ ENCODINGS: dict[str, tuple[type[Encoding[Any, Any]], ...]] = {
     "jakobi": (Jakobi,),
     **GROWN,
     **BIOMORPHS,
-    **{name: tuple(coded(kind, each) for each in _USUAL_GENES) for name, kind in CODINGS.items()},
+    **{name: tuple(joined(kind, each) for each in _USUAL_GENES) for name, kind in CODINGS.items()},
     **TEAMS,
 }
 ENCODINGS["binary"] += (DirectBits,)
@@ -88,7 +88,7 @@ def classes_named(name: str, may_import: bool) -> tuple[type[Encoding[Any, Any]]
                 f"{coding} cannot code {inner}, whose genes are not a plain vector; "
                 f"it can code: {able}, or your own VectorEncoding"
             )
-        return tuple(coded(CODINGS[coding], kind) for kind in _of_numbers(kinds))
+        return tuple(joined(CODINGS[coding], kind) for kind in _of_numbers(kinds))
     if plugins.is_plugin(name):
         return (plugins.find(name, Encoding, may_import),)  # type: ignore[type-abstract]
     return look_up("encoding", name, ENCODINGS)

@@ -6,6 +6,8 @@ from amble.encodings.codings.base import Coding
 from amble.encodings.codings.binary import Binary, Gray
 from amble.encodings.codings.delta import Delta
 from amble.encodings.codings.real import Real
+from amble.errors import canonical, look_up
+from amble.plugins import name_of
 
 CODINGS: dict[str, type[Coding[Any]]] = {
     "real": Real,
@@ -13,6 +15,12 @@ CODINGS: dict[str, type[Coding[Any]]] = {
     "gray": Gray,
     "delta": Delta,
 }
+
+
+def coded(coding: str, encoding: str | type) -> str:
+    """The name of the encoding that puts the genes of a `VectorEncoding` in this coding."""
+    look_up("coding", coding, CODINGS)
+    return f"{canonical(coding)}-{name_of(encoding)}"
 
 
 def split_coding(name: str) -> tuple[str | None, str]:

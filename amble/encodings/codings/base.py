@@ -1,6 +1,6 @@
 """A coding stands between a search and the genes of any `VectorEncoding`, and varies them its way.
 
-`coded` joins the two into one class, with the options of both.
+`joined` makes the two one class, with the options of both.
 """
 
 import math
@@ -62,7 +62,7 @@ class Coding(Encoding[Array, Options]):
 
 
 @cache
-def coded(coding: type[Coding[Any]], inner: type[VectorEncoding[Any]]) -> type[Coding[Any]]:
+def joined(coding: type[Coding[Any]], inner: type[VectorEncoding[Any]]) -> type[Coding[Any]]:
     fields: dict[str, Any] = {
         name: (field.annotation, field)
         for name, field in inner.options_type.model_fields.items()
