@@ -1,5 +1,4 @@
 from base64 import b64encode
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,7 +8,6 @@ from hypothesis import strategies as st
 
 import amble
 from amble import InputError
-from amble.encodings.codings import CODINGS
 from amble.encodings.codings.binary import from_gray, to_gray
 from amble.runs.defaults import resolve
 
@@ -131,13 +129,6 @@ def test_what_cannot_be_coded_is_refused_before_a_folder_is_made(settings, cause
     with pytest.raises(InputError, match=cause):
         amble.evolve(task="beam", out=tmp_path / "run", **settings)
     assert not (tmp_path / "run").exists()
-
-
-def test_every_option_is_listed_with_its_default():
-    page = (Path(__file__).parents[1] / "docs/known-answers.md").read_text("utf-8")
-    for kind in CODINGS.values():
-        for name, default in kind.options_type():
-            assert f"| `{name}` | {default} |" in page
 
 
 def stored(*numbers):

@@ -7,8 +7,10 @@ import pytest
 from amble.analysis.comparison.methods import new_plan
 from amble.creatures.files import from_json
 from amble.encodings import ENCODINGS
+from amble.encodings.bit_strings import DirectBits
 from amble.encodings.brains.ctrnn import Ctrnn
 from amble.encodings.brains.fixed import DirectBrain
+from amble.encodings.codings import CODINGS
 from amble.runs.defaults import resolve
 from amble.search import SEARCHES
 from amble.worlds import JointedWorld, get_world
@@ -26,6 +28,7 @@ def blocks(page, language):
         "README.md",
         *(f"docs/{n}.md" for n in ("commands", "gymnasium", "runs", "learning", "analysis")),
         *(f"docs/{n}.md" for n in ("jointed", "contests", "robot-files")),
+        *(f"docs/{n}.md" for n in ("known-answers", "searches")),
     ],
 )
 def test_the_python_examples_run(page, tmp_path, monkeypatch, capsys):
@@ -49,7 +52,11 @@ def test_the_jointed_worlds_values_are_listed():
     assert [name for name, value in JointedWorld() if f"| `{name}` | {value} |" not in page] == []
 
 
-COLUMNS = [[kind for kind in kinds if kind is not DirectBrain] for kinds in ENCODINGS.values()]
+COLUMNS = [
+    [kind for kind in kinds if kind not in (DirectBrain, DirectBits)]
+    for name, kinds in ENCODINGS.items()
+    if name not in CODINGS
+]
 
 
 @pytest.mark.parametrize(
@@ -57,12 +64,11 @@ COLUMNS = [[kind for kind in kinds if kind is not DirectBrain] for kinds in ENCO
     [
         *(kinds[:1] if kinds[0].makes_brains else kinds for kinds in COLUMNS if Ctrnn not in kinds),
         (DirectBrain, Ctrnn),
-        *zip(SEARCHES.values()),
+        *zip([DirectBits, *CODINGS.values(), *SEARCHES.values()]),
     ],
 )
 def test_every_option_is_listed_with_its_default_in_each_column(owners):
-    names = ("evolution", "learning", "jointed", "brains")
-    pages = "".join((ROOT / f"docs/{page}.md").read_text("utf-8") for page in names)
+    pages = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
     defaults = [dict(owner.options_type()) for owner in owners]
     for name in set().union(*defaults):
         cells = " | ".join(str(each.get(name, "-")) for each in defaults)

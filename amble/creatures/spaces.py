@@ -29,6 +29,7 @@ class Space(ABC, Generic[Phenotype]):
     axes: ClassVar[int] = 1
     largest: ClassVar[int] = MAX_LENGTH
     distance_unit: ClassVar[str]
+    moves = False  # Whether its phenotypes are simulated, and so have a behaviour.
 
     def __init__(self, size: int) -> None:
         if not 2 <= size <= self.largest:
@@ -114,10 +115,14 @@ class BodySpace(ArraySpace[VoxelCreature]):
     symbols = len(Material)
 
     def __init__(
-        self, size: int, senses: Collection[str] = (), tissue: Tissue | None = None
+        self,
+        size: int,
+        senses: Collection[str] = (),
+        tissue: Tissue | None = None,
+        moves: bool = True,
     ) -> None:
         super().__init__(size)
-        self.senses, self.tissue = tuple(senses), tissue or Tissue()
+        self.senses, self.tissue, self.moves = tuple(senses), tissue or Tissue(), moves
 
     def checked(self, given: Any) -> VoxelCreature:
         creature = as_voxel(given)

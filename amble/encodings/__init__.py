@@ -18,6 +18,7 @@ from amble.encodings.codings import CODINGS, split_coding
 from amble.encodings.codings.base import Coding, joined
 from amble.encodings.cppn import Cppn
 from amble.encodings.direct import DirectBody, DirectString, DirectVector
+from amble.encodings.field import CosineField
 from amble.encodings.grown import GROWN
 from amble.encodings.learned.base import Learned
 from amble.encodings.learned.bottleneck import BodyBottleneck, StringBottleneck, VectorBottleneck
@@ -27,7 +28,7 @@ from amble.encodings.teams import TEAMS
 from amble.encodings.vectors import VectorEncoding
 from amble.errors import InputError, look_up
 
-_USUAL_GENES = (DirectVector, DirectBrain)  # Of a coding that names none.
+_USUAL_GENES = (CosineField, DirectVector, DirectBrain)  # Of a coding that names none.
 
 # A name has a class for each kind of phenotype that it can make.
 ENCODINGS: dict[str, tuple[type[Encoding[Any, Any]], ...]] = {

@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import create_model
 
 from amble.creatures.bounds import Bounds, limits_of
-from amble.creatures.spaces import Array, Space
+from amble.creatures.spaces import Array, Space, Vector
 from amble.encodings.base import Encoding
 from amble.encodings.vectors import VectorEncoding, as_genes
 from amble.errors import InputError
@@ -56,9 +56,16 @@ class Coding(Encoding[Array, Options]):
             return rng.random(self.dimensions)
         return np.asarray((self.inner.random(rng) - self._low) / self._width)
 
-    def decode(self, genome: Array) -> Any:
+    def genes(self, genome: Array) -> Vector:
+        """The inner encoding's genome."""
         numbers = self._low + self.shares(genome) * self._width
-        return self.inner.decode(as_genes(np.exp(numbers) if self.options.log else numbers))
+        return as_genes(np.exp(numbers) if self.options.log else numbers)
+
+    def decode(self, genome: Array) -> Any:
+        return self.inner.decode(self.genes(genome))
+
+    def penalty(self, genome: Array) -> float:
+        return self.inner.penalty(self.genes(genome))
 
 
 @cache

@@ -7,7 +7,7 @@ in each round the player's own move first.
 
 from collections.abc import Callable
 from statistics import fmean
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -79,7 +79,7 @@ def _spelt(moves: list[int]) -> str:
 class Dilemma(Problem):
     """Play the prisoner's dilemma against eight fixed strategies. Fitness is the mean payoff."""
 
-    defaults: ClassVar[dict[str, object]] = {"encoding": "binary", "size": 70, "evaluations": 3000}
+    defaults: ClassVar[dict[str, Any]] = {"encoding": "binary", "size": 70, "evaluations": 3000}
     ga_options: ClassVar = {"population": 20, "tournament": 2, "elites": 1}
 
     def space(self, size: int) -> BitSpace:
@@ -91,6 +91,10 @@ class Dilemma(Problem):
 
     def fitness(self, phenotype: Array, precise: bool = False) -> float:
         return fmean(payoffs(phenotype, other)[0] for other in FIXED.values())
+
+    def encoding_options(self, encoding: str, size: int) -> dict[str, Any]:
+        """Fixed players bring about few of the histories, so most flips change nothing."""
+        return {"flips": 1 + size // 32} if encoding in ("binary", "direct") else {}
 
     def describe(self, phenotype: Array) -> str:
         bits, _, histories = _unpacked(phenotype)
@@ -106,8 +110,11 @@ class DilemmaContest(Dilemma, Game):
     """Coevolve players of the prisoner's dilemma. Fitness is the mean payoff against each other."""
 
     defaults: ClassVar = Dilemma.defaults | {"evaluations": 19_000, "pairing": "all", "species": 1}
-    ga_options: ClassVar = Dilemma.ga_options | {"elites": 0}
+    ga_options: ClassVar = Dilemma.ga_options | {"elites": 0, "mutation_chance": 0.3}
     top_score = max(PAYOFFS)
+
+    def encoding_options(self, encoding: str, size: int) -> dict[str, Any]:
+        return {}
 
     def meet(self, first: Array, second: Array) -> tuple[float, float]:
         return payoffs(first, second)

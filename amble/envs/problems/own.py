@@ -94,7 +94,7 @@ class OwnVoxels(OwnFitness):
     compared, populations = "cppn,direct", 3
 
     def space(self, size: int) -> BodySpace:
-        return BodySpace(size, tissue=self.tissue)
+        return BodySpace(size, tissue=self.tissue, moves=False)
 
     def argument(self, phenotype: VoxelCreature) -> Array:
         return phenotype.materials.astype(np.int64)
