@@ -104,7 +104,7 @@ def test_gray_bits_evolve_a_walker_and_resume(tmp_path):
 def test_a_coding_of_a_brain_brings_a_body_and_one_of_a_class_needs_trust():
     assert resolve({"encoding": "Delta-CTRNN"}).body == resolve({"encoding": "ctrnn"}).body
     name = amble.coded("gray", Point)
-    assert resolve({"task": "vector", "size": 4, "encoding": name}).plugins == {name[5:]}
+    assert resolve({"encoding": name}).plugins == {"test_codings:Point"}
     with pytest.raises(InputError, match="--trust"):
         resolve({"encoding": "gray-strangers:Genes"}, may_import=False)
 

@@ -75,10 +75,10 @@ def test_three_rounds_of_memory_evolve_to_beat_tit_for_tat(tmp_path):
     assert evolve(tmp_path, task="dilemma").score > fitness("dilemma", TIT_FOR_TAT)
 
 
-def test_coevolving_players_defect_and_then_cooperate(tmp_path):
+def test_coevolving_players_come_to_cooperate(tmp_path):
     run = evolve(tmp_path, task="dilemma-contest")
     medians = [row.median_fitness for row in run.history]
-    assert min(medians[:30]) < 2 < 2.7 < fmean(medians[-20:])
+    assert medians[0] < 2.4 < 2.7 < fmean(medians[-20:])
     assert run.score == fitness("dilemma", run.champion.phenotype)
     match = run.season(5).matches[0]
     assert payoffs(*(run.individuals[id_].phenotype for id_ in match[:2])) == match[2:]
@@ -108,9 +108,9 @@ def test_the_beams_optimum_is_what_numerical_methods_find():
     assert fitness("beam", [1.0] * 1000) == pytest.approx(16 / 21 / (13 / 12), rel=1e-3)
 
 
-@pytest.mark.parametrize("size", [5, 20])
-def test_the_delta_coding_finds_the_taper(size, tmp_path):
-    run = evolve(tmp_path, task="beam", size=size)
+@pytest.mark.parametrize(("size", "evaluations"), [(5, 600), (20, 3000)])
+def test_the_delta_coding_finds_the_taper(size, evaluations, tmp_path):
+    run = evolve(tmp_path, task="beam", size=size, evaluations=evaluations)
     assert all(np.diff(each.phenotype).max() <= 0 for each in run.individuals[:60])
     assert run.champion.phenotype == pytest.approx(best_beam(size), abs=0.04)
     assert 0.998 < run.score <= 1

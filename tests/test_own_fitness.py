@@ -39,7 +39,8 @@ def test_a_function_of_a_body_is_given_no_empty_one_and_leaves_a_creature(tmp_pa
     run = small_run(tmp_path, task="voxels", fitness=top, encoding="direct", **options)
     assert "empty" in {each.status for each in run.individuals}
     creature = amble.load(tmp_path / "champion.json")
-    assert (top(creature.materials), creature.task) == (run.score, "walk")
+    assert top(creature.materials) == run.score
+    assert amble.evaluate([creature, run.champion.creature])[1].status == "ok"
     assert np.unique(creature.materials).tolist() == [0, 3]
 
 

@@ -11,9 +11,11 @@ from amble.encodings.base import Encoding, Invertible
 from amble.encodings.vectors import two_point
 from amble.settings import Settings
 
+_BITS_A_FLIP = 200  # In a long genome, most single flips change little or nothing.
+
 
 class BitOptions(Settings):
-    flips: float = Field(default=1.0, gt=0, le=1e6)  # How many bits a mutation flips, on average.
+    flips: float | None = Field(default=None, gt=0, le=1e6)  # In a mutation, on average.
 
 
 Options = TypeVar("Options", bound=BitOptions)
@@ -28,7 +30,8 @@ class BitEncoding(Encoding[Array, Options]):
 
     def mutate(self, genome: Array, rng: np.random.Generator) -> Array:
         """At least one bit flips, so that no evaluation is spent on a copy."""
-        flipped = rng.random(self.length) < self.options.flips / self.length
+        flips = self.options.flips or max(self.length / _BITS_A_FLIP, 1)
+        flipped = rng.random(self.length) < flips / self.length
         if not flipped.any():
             flipped[rng.integers(self.length)] = True
         return np.asarray(genome ^ flipped)
