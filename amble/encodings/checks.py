@@ -43,11 +43,13 @@ def _operators(encoding: Encoding[Any, Any], seed: int) -> dict[str, Callable[[A
 
 
 def _is_pickle(stored: bytes) -> bool:
+    if not stored.startswith(b"\x80"):
+        return False
     try:
         *_, (_, _, end) = pickletools.genops(stored)
     except ValueError:
         return False
-    return stored.startswith(b"\x80") and end == len(stored) - 1
+    return end == len(stored) - 1
 
 
 def _serialises(make: Maker, seed: int) -> str | None:

@@ -10,12 +10,14 @@ from typing import Any, TypeAlias
 
 from amble.analysis.comparison.plan import CONDITIONS, MAX_ARMS, is_condition
 from amble.creatures.spaces import BodySpace
+from amble.encodings import find_encoding
 from amble.errors import InputError, canonical
 from amble.plugins import name_of, short_name
 from amble.runs.defaults import CONTEST_DEFAULTS, LEARNING_KEYS, anchored, gather_table, resolve
 from amble.runs.experiment import Experiment
 from amble.runs.folder import map_name
 from amble.runs.subjects import VOXEL_RULES
+from amble.search import find_search
 from amble.settings import tidy_keys
 
 Sweep: TypeAlias = dict[str, dict[str, Any]]  # Setting, label, value.
@@ -95,6 +97,11 @@ def setting_names(experiment: Experiment) -> dict[str, tuple[str, ...]]:
                     names.setdefault(key, (*above, key))
 
     add(experiment.settings())
+    # Settings leave out an option that is unset.
+    encoding = find_encoding(experiment.encoding, experiment.space, may_import=False)
+    search = find_search(experiment.search, may_import=False)
+    add(dict.fromkeys(encoding.options_type.model_fields), "encoding_options")
+    add(dict.fromkeys(search.options_type.model_fields), "search_options")
     return names
 
 
