@@ -1,3 +1,5 @@
+import os
+import shutil
 import subprocess
 import sys
 
@@ -23,6 +25,24 @@ SMALL_RUN = {
 }
 BRIEF_TRAINING = {"training_steps": 40}
 AMBLE = [sys.executable, "-m", "amble"]
+QUIET_BROWSER = (
+    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
+    "--disable-component-update --disable-sync"
+)
+
+
+def headless_chromium():
+    from selenium import webdriver
+
+    program, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    assert program
+    assert driver
+    options = webdriver.ChromeOptions()
+    options.binary_location = program
+    as_root = hasattr(os, "geteuid") and os.geteuid() == 0
+    for flag in QUIET_BROWSER.split() + ["--no-sandbox"] * as_root:
+        options.add_argument(flag)
+    return webdriver.Chrome(options, webdriver.ChromeService(driver))
 
 
 def small_run(folder, **changes):
@@ -90,3 +110,12 @@ def wild(monkeypatch):
 @pytest.fixture(scope="session")
 def finished_run(tmp_path_factory):
     return small_run(tmp_path_factory.mktemp("finished") / "run", video=True)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    found = shutil.which("chromium") and shutil.which("chromedriver")
+    if not found and not os.environ.get("AMBLE_NEEDS_BROWSER"):
+        pytest.skip("needs chromium and chromedriver on the PATH")
+    with headless_chromium() as chrome:
+        yield chrome

@@ -1,7 +1,6 @@
 """The page, as a reader gets it: copied alone to another folder, and opened in Chromium."""
 
 import csv
-import os
 import shutil
 from statistics import median
 from xml.etree import ElementTree
@@ -9,17 +8,12 @@ from xml.etree import ElementTree
 import imageio_ffmpeg
 import pytest
 from conftest import BRIEF_TRAINING, BRIEF_WORLD
-from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
 import amble
 
 NAME = '<img src=x onerror="document.title=1">$\\a$'
-QUIET_BROWSER = (
-    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync"
-)
 
 
 @pytest.fixture(scope="module")
@@ -35,22 +29,6 @@ def done(tmp_path_factory):
         workers=1,
         progress=False,
     )
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (program and driver) and not os.environ.get("AMBLE_NEEDS_BROWSER"):
-        pytest.skip("needs chromium and chromedriver on the PATH")
-    assert program
-    assert driver
-    options = webdriver.ChromeOptions()
-    options.binary_location = program
-    as_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    for flag in QUIET_BROWSER.split() + ["--no-sandbox"] * as_root:
-        options.add_argument(flag)
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
-        yield chrome
 
 
 @pytest.fixture

@@ -195,6 +195,48 @@ def train(
     print(amble.train(sources, out or unused_path(Path("map.safetensors")), **options))
 
 
+@app.command()
+def breed(
+    encoding: EncodingName = None,
+    assignments: Assignments = None,
+    task: Task = None,
+    world: WorldName = None,
+    body: Annotated[
+        str | None, Option(help="Breed only brains, for this file, run or stock body.")
+    ] = None,
+    saved_map: SavedMap = None,
+    materials: Materials = None,
+    properties: Properties = None,
+    engine: Engine = None,
+    size: Annotated[
+        int | None, Option(help="Voxels along a side, or the most parts.  [default: 10; 12]")
+    ] = None,
+    seed: Annotated[
+        int | None, Option(help="Same seed and choices, same litters.  [default: 1]")
+    ] = None,
+    search: Annotated[
+        str | None, Option(help="For automatic evolution.  [default: the encoding's own]")
+    ] = None,
+    evaluations: Budget = None,
+    out: Annotated[
+        Path | None,
+        Option(help="A new folder, or an earlier breeding's to go on.  [default: one under runs/]"),
+    ] = None,
+    port: Annotated[int, Option(help="On 127.0.0.1; 0 takes any that is free.")] = 0,
+    browser: Annotated[bool, Option(help="Open the page.")] = True,
+    trust: Trust = False,
+    workers: Workers = None,
+) -> None:
+    """Choose parents by eye, on a local page."""
+    from amble.breeding.api import breed
+
+    settings = given(encoding=encoding, task=task, world=world, body=body, map=saved_map)
+    settings |= given(materials=materials, properties=properties, engine=engine, size=size)
+    settings |= given(seed=seed, search=search, evaluations=evaluations)
+    settings |= assigned(assignments, settings)
+    breed(out=out, port=port, browser=browser, trust=trust, workers=workers, **settings)
+
+
 app.add_typer(robots.app)
 
 

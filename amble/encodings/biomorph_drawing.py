@@ -32,16 +32,16 @@ def to_svg(genome: Genes) -> str:
     tree = tree_of(genome)
     points = np.concatenate([tree.starts, tree.ends])
     middle = (points.real.min() + points.real.max()) / 2
-    view = _MARGIN * max(np.ptp(points.real), np.ptp(points.imag), _LEAST_VIEW)
-    view *= 1 if tree.primitive == "line" else 1 + _ROUNDNESS
+    girth = 2 * _ROUNDNESS * abs(tree.ends - tree.starts).max() * (tree.primitive != "line")
+    width, height = _MARGIN * np.maximum(np.ptp([points.imag, points.real], 1) + girth, _LEAST_VIEW)
     branches = zip(tree.starts.tolist(), tree.ends.tolist(), strict=True)
     outlines = {_outline(start, end, tree.primitive) for start, end in branches if start != end}
     ink = "#" + bytes(_BRIGHTEST * shade // COLOUR_STEPS for shade in tree.colour).hex()
     fill = f'fill="{ink}" fill-opacity="0.45"' if "filled" in tree.primitive else 'fill="none"'
     paths = "".join(f'<path d="{outline}"/>' for outline in sorted(outlines) or ["M0,0 0,0"])
-    box = f"{-view / 2:.2f} {-middle - view / 2:.2f} {view:.2f} {view:.2f}"
+    box = f"{-width / 2:.2f} {-middle - height / 2:.2f} {width:.2f} {height:.2f}"
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{box}">'
-        f'<g {fill} stroke="{ink}" stroke-width="{view * _PEN:.2f}" '
+        f'<g {fill} stroke="{ink}" stroke-width="{max(width, height) * _PEN:.2f}" '
         f'stroke-linecap="round" stroke-linejoin="round">{paths}</g></svg>\n'
     )

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 from scipy import ndimage
 
 from amble.creatures.spaces import Array, BodySpace
@@ -34,6 +35,7 @@ MORE_GENES = {
 }
 _ONE_BLACK_TREE = np.array([0, 0, 0, 1, 1, 0], np.int8)
 _HEIGHT, _GIRTH = 0.6, 0.1  # Of a body, and of the flesh around a branch, as shares of the grid.
+_MOST_PASSIVE = 0.45  # The share of the levels that may be hard, and again soft.
 _ROUNDING = 1e-6
 
 
@@ -77,13 +79,18 @@ def _cells_along(tree: Tree, size: int) -> Array:
     return np.asarray(np.ravel_multi_index(cells, (size,) * 3))
 
 
-class Biomorph(Encoding[Genes, Settings]):
+class BiomorphOptions(Settings):
+    leap_chance: float = Field(default=0.5, ge=0, le=1)  # That a mutation redraws its gene.
+
+
+class Biomorph(Encoding[Genes, BiomorphOptions]):
     """Dawkins's tree of 9 genes: four angles, four lengths and a depth."""
 
+    options_type = BiomorphOptions
     genes: ClassVar[dict[str, tuple[int, int]]] = TREE_GENES
     space: BodySpace
 
-    def __init__(self, space: BodySpace, options: Settings) -> None:
+    def __init__(self, space: BodySpace, options: BiomorphOptions) -> None:
         super().__init__(space, options)
         self._least, self._most = np.array(list(self.genes.values())).T
 
@@ -91,7 +98,14 @@ class Biomorph(Encoding[Genes, Settings]):
         return np.asarray(rng.integers(self._least, self._most, endpoint=True), np.int8)
 
     def mutate(self, genome: Genes, rng: np.random.Generator) -> Genes:
-        """One gene moves by one step."""
+        """Steps alone leave a search on the first low peak that it climbs."""
+        if rng.random() >= self.options.leap_chance:
+            return self.step(genome, rng)
+        leaping = np.arange(len(genome)) == rng.integers(len(genome))
+        return np.where(leaping, self.random(rng), genome)
+
+    def step(self, genome: Genes, rng: np.random.Generator) -> Genes:
+        """Dawkins's mutation, for breeding by eye: one gene moves by one step."""
         child, gene, step = genome.copy(), rng.integers(len(genome)), rng.choice((-1, 1))
         within = self._least[gene] <= genome[gene] + step <= self._most[gene]
         child[gene] += step if within else -step
@@ -140,11 +154,15 @@ class SegmentedBiomorph(Biomorph):
     genes = TREE_GENES | MORE_GENES
 
     def tissues(self, tree: Tree) -> Array:
-        """Red, green and blue each rule every third level, and the trunk is always muscle."""
-        own = super().tissues(tree)
-        other = Material.MUSCLE + Material.COUNTER_MUSCLE - own
-        shade = np.array(tree.colour)[(tree.levels - 1) % 3] * (tree.levels > 0)
-        return np.choose(shade, [*[own] * 3, *[other] * 3, Material.SOFT, Material.HARD])
+        """Red puts more branches in counter-phase, blue softens the tips, and a want of green
+        hardens the trunk: the colours that those materials have on film.
+        """
+        (red, green, blue), depth = np.array(tree.colour) / COLOUR_STEPS, tree.levels[-1] + 1
+        turned = abs(np.angle(tree.ends - tree.starts)) > np.pi * (0.8 - 0.6 * red)
+        hard = tree.levels < int(_MOST_PASSIVE * (1 - green) * depth)
+        soft = tree.levels >= depth - int(_MOST_PASSIVE * blue * depth)
+        kinds = Material.HARD, Material.SOFT, Material.COUNTER_MUSCLE
+        return np.select([hard, soft, turned], kinds, Material.MUSCLE)
 
 
 BIOMORPHS: dict[str, tuple[type[Encoding[Any, Any]], ...]] = {
