@@ -16,13 +16,14 @@ from conftest import AMBLE, BRIEF_TRAINING, BRIEF_WORLD
 from PIL import Image
 
 import amble
+from amble.breeding.api import breed
 from amble.breeding.guards import FORM
 from amble.breeding.nursery import Nursery
 from amble.runs.defaults import resolve
 
 
 def start(folder, **settings):
-    return amble.breed(out=folder, browser=False, wait=False, workers=1, **settings)
+    return breed(out=folder, browser=False, wait=False, workers=1, **settings)
 
 
 def ask(url, path, body=None, **headers):
@@ -99,13 +100,15 @@ def test_an_encoding_that_makes_nothing_usable_says_so(tmp_path):
 
 def test_a_learned_map_is_bred_from_the_folders_own_copy(finished_run, tmp_path):
     path = tmp_path / "m.safetensors"
-    amble.train([finished_run], path, encoding_options=BRIEF_TRAINING, progress=False)
+    amble.train([finished_run], path, encoding_options=BRIEF_TRAINING)
     start(tmp_path / "a", map=path, world=BRIEF_WORLD).close()
     start(tmp_path / "a", map=path, world=BRIEF_WORLD).close()
     path.unlink()
     with start((tmp_path / "a").rename(tmp_path / "b")) as breeding:
         assert ask(breeding.url, "/litters/1/1/breed", "")[0] == 303
-        assert Image.open(io.BytesIO(ask(breeding.url, "/litters/2/1/strip-0")[1])).format == "JPEG"
+        assert (
+            Image.open(io.BytesIO(ask(breeding.url, "/litters/2/1/strip-11")[1])).format == "JPEG"
+        )
 
 
 def test_saving_writes_files_that_open_and_replaces_none(served):
@@ -166,6 +169,7 @@ def test_other_hosts_and_origins_are_refused(served, headers):
         ("/litters/99/1/breed", "", {}, 404),
         ("/litters/1/runs/litter-9/resume", "", {}, 404),
         ("/../breeding.toml", None, {}, 404),
+        ("/litters/1/1/strip-12", None, {}, 404),
         ("/litter.html", None, {}, 404),
     ],
 )

@@ -11,7 +11,7 @@ from amble.creatures.kinds import Creature
 from amble.envs.evaluation import run_trial
 from amble.envs.trials import Status, Trial
 from amble.render.scene import Frame, portrait, radius_at_rest
-from amble.runs.takes import _achievement as achievement, scene_of
+from amble.runs.takes import achievement, scene_of
 from amble.worlds import World
 
 WIDTH, HEIGHT = 480, 260

@@ -25,6 +25,7 @@ HTML, TEXT, JPEG = "text/html; charset=utf-8", "text/plain; charset=utf-8", "ima
 _FILE_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 _LITTER = r"/litters/(?P<number>[1-9][0-9]{0,8})"
 _CREATURE, _RUN = _LITTER + r"/(?P<place>[0-9])", _LITTER + rf"/runs/(?P<run>{RUN_NAME})"
+_STRIP = f"/strip-(?P<strip>{'|'.join(map(str, range(clips.STRIPS)))})"
 
 
 class Reply(NamedTuple):
@@ -52,7 +53,7 @@ class Routes:
             r"/(?P<name>page\.css|page\.js|icon\.svg)": ("GET", self._file),
             _LITTER: ("GET", lambda number: self._rendered("litter.html", number)),
             _LITTER + "/runs": ("GET", lambda number: self._rendered("runs.html", number)),
-            _CREATURE + f"/strip-(?P<strip>[0-{clips.STRIPS - 1}])": ("GET", self._strip),
+            _CREATURE + _STRIP: ("GET", self._strip),
             _CREATURE + "/caption": ("GET", self._caption),
             _CREATURE + "/picture": ("GET", self._picture),
             "/controls": ("POST", lambda: Reply(status=HTTPStatus.NO_CONTENT)),
