@@ -36,6 +36,7 @@ MORE_GENES = {
 _ONE_BLACK_TREE = np.array([0, 0, 0, 1, 1, 0], np.int8)
 _HEIGHT, _GIRTH = 0.6, 0.1  # Of a body, and of the flesh around a branch, as shares of the grid.
 _MOST_PASSIVE = 0.45  # The share of the levels that may be hard, and again soft.
+_MOST_TRIES = 8
 _ROUNDING = 1e-6
 
 
@@ -98,9 +99,17 @@ class Biomorph(Encoding[Genes, BiomorphOptions]):
         return np.asarray(rng.integers(self._least, self._most, endpoint=True), np.int8)
 
     def mutate(self, genome: Genes, rng: np.random.Generator) -> Genes:
-        """Steps alone leave a search on the first low peak that it climbs."""
-        if rng.random() >= self.options.leap_chance:
-            return self.step(genome, rng)
+        """Change one gene, trying again while the body stays the same."""
+        body = self.decode(genome).materials
+        for _ in range(_MOST_TRIES):
+            vary = self._leap if rng.random() < self.options.leap_chance else self.step
+            child = vary(genome, rng)
+            if (self.decode(child).materials != body).any():
+                break
+        return child
+
+    def _leap(self, genome: Genes, rng: np.random.Generator) -> Genes:
+        """Steps alone would leave a search on the first low peak that it climbs."""
         leaping = np.arange(len(genome)) == rng.integers(len(genome))
         return np.where(leaping, self.random(rng), genome)
 
