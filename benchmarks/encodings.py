@@ -1,6 +1,6 @@
 """Each voxel body encoding against its own random search on walking, and how fast it decodes.
 
-python -m benchmarks.encodings [NAME ...] [--out runs/encodings] [--pictures docs/encodings]
+python -m benchmarks.encodings [NAME ...] [--out runs/body-encodings] [--pictures docs/encodings]
 
 Finished runs in --out are kept, and one that was interrupted goes on.
 """
@@ -88,7 +88,7 @@ def spread(speeds: list[float]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("names", nargs="*", default=body_encodings(), metavar="NAME")
-    parser.add_argument("--out", type=Path, default=Path("runs/encodings"))
+    parser.add_argument("--out", type=Path, default=Path("runs/body-encodings"))
     parser.add_argument("--pictures", type=Path, help="a folder for each median champion's picture")
     parser.add_argument("--workers", type=int)
     given = parser.parse_args()
