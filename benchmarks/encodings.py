@@ -2,7 +2,8 @@
 
 python -m benchmarks.encodings [NAME ...] [--out runs/body-encodings] [--pictures docs/encodings]
 
-Finished runs in --out are kept, and one that was interrupted goes on.
+Finished runs in --out are kept, and one that was interrupted goes on. With --only-pictures nothing
+is measured, and a NAME may also be a learned encoding or one that makes bodies with brains.
 """
 
 import argparse
@@ -17,16 +18,22 @@ from scipy.stats import mannwhitneyu
 import amble
 from amble.creatures.spaces import BodySpace
 from amble.encodings import encodings_for
+from amble.encodings.grown.lsystem import Grammar
 from amble.encodings.learned.base import Learned
 from amble.render.scene import portrait, radius_at_rest
 from amble.runs.defaults import resolve
 from amble.runs.folder import EXPERIMENT
 from amble.runs.run import Run
 
-SEEDS = range(1, 6)
 SIZE, EVALUATIONS = 7, 600
 DECODED_SIZE, DECODED = 10, 100
-PICTURE = 240, 180
+PICTURE = 200, 160
+HEADING = "| Encoding | Search | Speed | Random search | Seeds won | p | Decoding, ms | Slowest |"
+# Genomes at the caps: a string of 400 strokes, and trees of 60 nodes that are mostly sines.
+LARGEST = {
+    "lsystem": Grammar(("B" * 20, "F" * 20, "F", "F"), (1.0, 1.0, 1.0)),
+    "gp": ((*"+++", *("sin",) * 14, "x", *(*("sin",) * 13, "y") * 3),) * 5,
+}
 
 
 def body_encodings() -> list[str]:
@@ -41,10 +48,14 @@ def finished(folder: Path, workers: int | None, **settings) -> Run:
     return amble.evolve(out=folder, video=False, **how, **settings)
 
 
-def runs_of(name: str, search: str | None, out: Path, workers: int | None) -> list[Run]:
+def runs_of(name: str, search: str | None, given: argparse.Namespace) -> list[Run]:
     settings = {"encoding": name, "search": search, "size": SIZE, "evaluations": EVALUATIONS}
-    folders = {seed: out / f"{name}-{search or 'own'}-{seed}" for seed in SEEDS}
-    return [finished(folder, workers, seed=seed, **settings) for seed, folder in folders.items()]
+    return [
+        finished(
+            given.out / f"{name}-{search or 'own'}-{seed}", given.workers, seed=seed, **settings
+        )
+        for seed in range(1, given.seeds + 1)
+    ]
 
 
 def speed(run: Run) -> float:
@@ -64,25 +75,49 @@ def decoding_ms(encoding, genome) -> float:
 
 
 def decoding(name: str, runs: list[Run]) -> list[float]:
-    """Of random genomes, and of the runs' last. A genome that is tied to its size is left out."""
+    """Of random genomes, the largest, and the runs' last unless those are tied to their size."""
     experiment, rng = resolve({"encoding": name, "size": DECODED_SIZE}), np.random.default_rng(0)
     encoding = experiment.new_encoding(experiment.space)
     genomes = [encoding.random(rng) for _ in range(DECODED)]
+    genomes += [LARGEST[name]] if name in LARGEST else []
     if not encoding.takes_start:
         last = (each for run in runs for each in run.individuals[-DECODED // len(runs) :])
         genomes += [encoding.from_bytes(each.genome) for each in last]
     return [decoding_ms(encoding, genome) for genome in genomes]
 
 
-def save_portrait(run: Run, path: Path) -> None:
-    creature = run.require_champion().creature
-    picture = Image.fromarray(portrait(creature, 0.85 * radius_at_rest(creature), *PICTURE))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    picture.quantize(128, Image.Quantize.MAXCOVERAGE, kmeans=3).save(path, optimize=True)
+def save_small(picture: Image.Image, path: Path) -> None:
+    picture.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=3).save(path, optimize=True)
+
+
+def save_pictures(name: str, runs: list[Run], folder: Path) -> None:
+    typical = sorted(runs, key=lambda run: run.score)[len(runs) // 2]
+    creature = typical.require_champion().creature
+    folder.mkdir(parents=True, exist_ok=True)
+    picture = portrait(creature, 0.92 * radius_at_rest(creature), *PICTURE)
+    save_small(Image.fromarray(picture), folder / f"{name}.png")
+    if name == "grn":
+        sheet = amble.film(typical, folder / "growth.png", growth=True, width=780)
+        save_small(Image.open(sheet).convert("RGB"), sheet)
 
 
 def spread(speeds: list[float]) -> str:
     return f"{median(speeds):.2f} ({min(speeds):.2f} to {max(speeds):.2f})"
+
+
+def row(name: str, own: list[Run], random: list[Run]) -> str:
+    speeds, baseline, times = [*map(speed, own)], [*map(speed, random)], decoding(name, own)
+    cells = (
+        f"`{name}`",
+        f"`{own[0].experiment.search}`",
+        spread(speeds),
+        spread(baseline),
+        f"{np.greater(speeds, baseline).sum()} of {len(own)}",
+        f"{mannwhitneyu(speeds, baseline, alternative='greater').pvalue:.3f}",
+        f"{mean(times):.1f}",
+        f"{max(times):.1f}",
+    )
+    return f"| {' | '.join(cells)} |"
 
 
 def main() -> None:
@@ -90,28 +125,22 @@ def main() -> None:
     parser.add_argument("names", nargs="*", default=body_encodings(), metavar="NAME")
     parser.add_argument("--out", type=Path, default=Path("runs/body-encodings"))
     parser.add_argument("--pictures", type=Path, help="a folder for each median champion's picture")
+    parser.add_argument("--only-pictures", action="store_true")
+    parser.add_argument("--seeds", type=int, default=5, help="how many, counting from 1")
     parser.add_argument("--workers", type=int)
     given = parser.parse_args()
-    if unknown := set(given.names) - set(body_encodings()):
-        parser.error(f"{min(unknown)} is not one of: {', '.join(body_encodings())}")
-    print("| Encoding | Search | Speed | Random search | Seeds won | p | Decoding, ms | Slowest |")
-    print("| --- " * 8 + "|", flush=True)
+    if given.only_pictures and not given.pictures:
+        parser.error("--only-pictures needs --pictures")
+    if not given.only_pictures:
+        if unknown := set(given.names) - set(body_encodings()):
+            parser.error(f"{min(unknown)} is not one of: {', '.join(body_encodings())}")
+        print(HEADING, "| --- " * 8 + "|", sep="\n")
     for name in given.names:
-        own, random = (runs_of(name, way, given.out, given.workers) for way in (None, "random"))
-        speeds, baseline, times = [*map(speed, own)], [*map(speed, random)], decoding(name, own)
-        cells = (
-            f"`{name}`",
-            f"`{own[0].experiment.search}`",
-            spread(speeds),
-            spread(baseline),
-            f"{np.greater(speeds, baseline).sum()} of {len(SEEDS)}",
-            f"{mannwhitneyu(speeds, baseline, alternative='greater').pvalue:.3f}",
-            f"{mean(times):.1f}",
-            f"{max(times):.1f}",
-        )
-        print(f"| {' | '.join(cells)} |", flush=True)
+        own = runs_of(name, None, given)
         if given.pictures:
-            save_portrait(sorted(own, key=speed)[len(own) // 2], given.pictures / f"{name}.png")
+            save_pictures(name, own, given.pictures)
+        if not given.only_pictures:
+            print(row(name, own, runs_of(name, "random", given)), flush=True)
 
 
 if __name__ == "__main__":

@@ -162,3 +162,20 @@ def test_what_did_not_grow_cannot_be_filmed_growing(finished_run, walker, tmp_pa
         amble.film(walker, tmp_path / "a.mp4", growth=True)
     with pytest.raises(amble.InputError, match="ask for one"):
         amble.film(finished_run, tmp_path / "a.mp4", growth=True, evolution=True)
+
+
+class Sprawling(amble.VectorEncoding):
+    dimensions = 1
+
+    def decode(self, genome):
+        return np.full(self.shape, 3)
+
+    def growth(self, genome):
+        while True:
+            yield self.decode(genome)
+
+
+def test_a_users_growth_that_never_ends_is_refused(tmp_path):
+    run = small_run(tmp_path / "run", encoding=Sprawling, evaluations=1)
+    with pytest.raises(amble.InputError, match="up to 1000 arrays"):
+        amble.film(run, tmp_path / "a.mp4", growth=True)

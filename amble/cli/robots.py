@@ -172,6 +172,9 @@ def render(
 
     files = [RobotFile(path, dialect, body_only, depth, object_name) for path in sources]
     _import_tasks(files if trust else [])
+    if growth and trust and sources[0].is_dir():
+        run = amble.open_run(sources[0])
+        run.encoding(run.stages[0], trust=True)
     source = files if files[1:] else files[0]
     name = "race" if sources[1:] else sources[0].resolve().stem or "film"
     name += "-evolution" * evolution + "-growth" * growth

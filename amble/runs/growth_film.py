@@ -1,6 +1,7 @@
 """A run's champion as it grows from its genome."""
 
 import math
+from itertools import islice
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from amble.render.scene import Frame
 from amble.runs.reel import FilmOptions, Shot, grid_for, tiled
 from amble.runs.run import Run
 
-_MOST_PANELS = 6
+_MOST_PANELS, _MOST_STEPS = 6, 1000
 _GROWING_SHARE = 0.85  # Of the shot. It then rests on the finished body.
 
 
@@ -21,13 +22,16 @@ def growth_of(run: Run) -> Growing:
     champion = run.require_champion()
     stage = run.stage_of(champion.id)
     encoding = run.encoding(stage)
-    stages = list(encoding.growth(encoding.from_bytes(run.individuals[champion.id].genome)))
+    genome = encoding.from_bytes(run.individuals[champion.id].genome)
+    stages = [np.array(body) for body in islice(encoding.growth(genome), _MOST_STEPS + 1)]
     if not stages:
         able = (name for name, (kind, *_) in ENCODINGS.items() if kind.growth != Encoding.growth)
         raise InputError(
             f"the champion of {run.folder} comes from {stage.method.encoding}, "
             f"which grows no voxel body step by step; these do: {', '.join(able)}"
         )
+    if len(stages) > _MOST_STEPS or {body.shape for body in stages} != {encoding.shape}:
+        raise InputError(f"growth must yield up to {_MOST_STEPS} arrays of shape {encoding.shape}")
     return Growing(stages)
 
 

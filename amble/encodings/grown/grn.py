@@ -23,7 +23,7 @@ _DIVIDE, _DIE, _PRODUCTS = 0, 1, 2
 _STEPS_A_VOXEL = 2  # Of the grid's side. Unchecked growth fills the grid in 1.5.
 _CLEAVAGE = 0.25  # The share of the steps in which all cells divide and none dies, as in an egg.
 _DEATH_THRESHOLD = 0.8
-_DIVISION_THRESHOLD = -0.8
+_DIVISION_THRESHOLD = -0.8  # So that most genomes, drawn at random, make a body.
 _TURNOVER = 0.4  # The share of a substance that is replaced in a step.
 
 

@@ -20,7 +20,9 @@ from amble.settings import Settings
 
 MAX_SYMBOLS = 400  # In the grown string.
 MAX_RULE = 24
-_LETTERS = "ABCDEFGH".replace(FORWARD, "")
+_MOST_EDITS = 20  # In one mutation, to find one that shows in the grown string.
+_BUD_CHANCE, _BRANCH_CHANCE = 0.7, 0.6
+_LETTERS = "ABCDEGH"  # F is the turtle's.
 _PENS = np.array([Pen(math.radians(30), 0.25, 0.25), Pen(math.radians(120), 0.8, 0.6)])
 
 
@@ -77,8 +79,8 @@ class LSystem(Encoding[Grammar, GrammarOptions]):
         """Turn, take a material, draw, and perhaps bud; as a branch or not."""
         inks, letters, turns, _ = self._kinds
         phrase = pick(turns, rng) + pick(inks, rng) + FORWARD
-        phrase += pick(letters, rng) * (rng.random() < 0.7)
-        return PUSH + phrase + POP if rng.random() < 0.6 else phrase
+        phrase += pick(letters, rng) * (rng.random() < _BUD_CHANCE)
+        return PUSH + phrase + POP if rng.random() < _BRANCH_CHANCE else phrase
 
     def random(self, rng: np.random.Generator) -> Grammar:
         rules = [
@@ -108,10 +110,10 @@ class LSystem(Encoding[Grammar, GrammarOptions]):
 
     def mutate(self, genome: Grammar, rng: np.random.Generator) -> Grammar:
         child, grown = genome, self._words(genome)[-1]
-        for _ in range(20 * (rng.random() < self.options.structure_rate)):
+        for _ in range(_MOST_EDITS * (rng.random() < self.options.structure_rate)):
             place = pick(range(len(genome.rules)), rng)
             child = self._with_rule(child, place, self._edited(child.rules[place], rng))
-            if self._words(child)[-1] != grown:  # Else the rule is never used, or as it was.
+            if self._words(child)[-1] != grown:
                 break
         return self.with_numbers(child, rng.normal(genome.pen, self.options.step))
 
