@@ -15,6 +15,7 @@ from amble.runs.loop import generations
 from amble.runs.store import open_store
 from amble.search import SEARCHES
 
+BY_BOUNCE = {"search": "novelty", "search_options": {"descriptors": "bounce"}}
 BY_GAIT = {"population": 8, "descriptors": "bounce,voxels", "cells": 4}
 
 
@@ -98,6 +99,7 @@ def test_every_search_starts_from_a_founder_and_its_mutants(search, tmp_path):
     ("settings", "fault"),
     [
         ({"task": "cube", "search": "novelty"}, "a contest measures no traits"),
+        ({"task": "voxels", "fitness": np.sum, **BY_BOUNCE}, "unknown trait of voxel bodies"),
         ({"encoding": "team", "encoding_options": {"bodies": "hyperneat"}}, "these can: cppn, "),
         ({"encoding": "team", "encoding_options": {"body_options": {"x": 1}}}, "body_options: "),
     ],

@@ -40,7 +40,7 @@ def _brain_traits(brain: Brain | None) -> dict[str, float]:
 class JointedSpace(DocumentSpace[JointedCreature]):
     """Bodies of up to `size` parts, with their brains. The task gives `senses` a use."""
 
-    plural, largest = "jointed creatures", MAX_PARTS
+    plural, largest, moves = "jointed creatures", MAX_PARTS, True
 
     def __init__(self, size: int, senses: Collection[str]) -> None:
         super().__init__(size)
@@ -80,7 +80,7 @@ class BrainSpace(DocumentSpace[Any]):
 
     def __init__(self, body: Creature | None, senses: Collection[str] = ()) -> None:
         super().__init__(2)
-        self.body, self.senses = body, tuple(senses)
+        self.body, self.senses, self.moves = body, tuple(senses), body is not None
 
     def layout(self, regions: int) -> Layout:
         if self.body is None:

@@ -1,6 +1,6 @@
 """A body and a brain with genomes of their own, so that either can be tried with another's."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 import numpy as np
@@ -83,6 +83,9 @@ class Team(Encoding[Genomes, TeamOptions]):
 
     def penalty(self, genome: Genomes) -> float:
         return self._body.penalty(genome[0])
+
+    def growth(self, genome: Genomes) -> Iterator[Array]:
+        return self._body.growth(genome[0])
 
     def to_bytes(self, genome: Genomes) -> bytes:
         body, brain = self._body.to_bytes(genome[0]), self._brain.to_bytes(genome[1])

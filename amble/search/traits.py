@@ -8,7 +8,6 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from amble.creatures.behaviour import BEHAVIOURS
 from amble.creatures.creature_spaces import BrainSpace
-from amble.creatures.kinds import Creature
 from amble.creatures.spaces import ArraySpace, BodySpace, Space
 from amble.encodings.base import Encoding
 from amble.errors import InputError, canonical, unknown_name
@@ -50,13 +49,13 @@ def traits_offered(encoding: Encoding[Any, Any]) -> list[str]:
         sample = space.from_array(np.zeros(space.shape, np.uint8))
     else:
         sample = encoding.phenotype(encoding.random(np.random.default_rng(0)))
-    return [*traits_of(space, sample), *(BEHAVIOURS if isinstance(sample, Creature) else ())]
+    return [*traits_of(space, sample), *(BEHAVIOURS if space.moves else ())]
 
 
 def usual_descriptors(encoding: Encoding[Any, Any], behaviour: bool) -> list[str]:
     """Two traits of form; or where it ends up, if `behaviour` is wanted or the body is given."""
     offered, space = traits_offered(encoding), encoding.space
-    if BEHAVIOURS[0] in offered and (behaviour or isinstance(space, BrainSpace)):
+    if space.moves and (behaviour or isinstance(space, BrainSpace)):
         return ["travel_x", "travel_y"]
     if not offered:
         raise InputError(f"{space.plural} have no traits to be told apart by: use another search")
