@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from amble.analysis.evolvability import evolvability as evolvability
     from amble.analysis.interpolation import interpolate as interpolate
     from amble.analysis.landscape import landscape as landscape
+    from amble.breeding.api import breed as breed
     from amble.creatures.brains import Brain as Brain
     from amble.creatures.files import save as save
     from amble.creatures.jointed import JointedCreature as JointedCreature
@@ -65,6 +66,7 @@ _HOMES = {
     "VoxelCreature": "creatures.voxel",
     "World": "worlds",
     "audit": "envs.audit",
+    "breed": "breeding.api",
     "central_piece": "creatures.voxel",
     "check_encoding": "runs.checking",
     "coded": "encodings.codings",

@@ -65,10 +65,8 @@ def beam(seed: int) -> None:
 
 
 def walk(seed: int) -> None:
-    methods = {name: {"encoding": name} for name in ("real", "binary", "gray", "delta")}
-    for name, method in (
-        methods | {"gray+random": {"encoding": "gray", "search": "random"}}
-    ).items():
+    for name in ("gray+ga", "gray+random", "real+ga", "delta+ga", "binary+ga"):
+        method = dict(zip(("encoding", "search"), name.split("+"), strict=True))
         speeds = [
             run.summary["champion"]["audited_edges_per_cycle"]
             for run in runs(seed, 5, size=7, evaluations=600, **method)

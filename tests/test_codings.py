@@ -93,6 +93,14 @@ def test_a_coding_starts_where_the_inner_encoding_would(name):
     assert 10 * shares - 5 == pytest.approx(genes, abs=10 / 255)
 
 
+@pytest.mark.parametrize("name", ["binary", "gray", "delta"])
+def test_a_landscape_can_move_one_number_of_a_bit_coding(name):
+    encoding = coding(name, bounds=[0, 255], **{"stride": 1} if name == "delta" else {})
+    genome = encoding.with_numbers(None, np.array([9, 12, 7, 10]) / 255)
+    assert encoding.decode(genome).tolist() == [9, 12, 7, 10]
+    assert 255 * encoding.to_numbers(genome) == pytest.approx([9, 12, 7, 10])
+
+
 def test_gray_bits_evolve_a_walker_and_resume(tmp_path):
     whole = small_run(tmp_path / "whole", encoding="gray", evaluations=32)
     small_run(tmp_path / "part", encoding="gray", evaluations=12)

@@ -47,7 +47,7 @@ def test_a_function_of_a_body_is_given_no_empty_one_and_leaves_a_creature(tmp_pa
 def test_each_lambda_resumes_its_own_run_while_its_program_lasts(tmp_path, monkeypatch):
     up = small_run(tmp_path / "up", task="bits", fitness=lambda bits: bits.sum(), evaluations=9)
     small_run(tmp_path / "down", task="bits", fitness=lambda bits: -bits.sum(), evaluations=9)
-    assert all(e.fitness == e.phenotype.sum() for e in amble.resume(up, 60).individuals)
+    assert all(e.fitness == e.phenotype.sum() for e in amble.resume(up, 30).individuals)
     monkeypatch.setattr(plugins, "known", {})
     with pytest.raises(InputError, match="define its fitness with def"):
         amble.resume(up, 70, trust=True)

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from amble.analysis.subject import Analysis
 from amble.creatures.brains import Brain
 from amble.creatures.kinds import Creature
+from amble.creatures.spaces import Array
 from amble.files import replacing, write_text
 from amble.render.scene import portrait, radius_at_rest
 from amble.runs.folder import SUMMARY
@@ -58,6 +59,17 @@ def _draw_weights(axes: Axes, brain: Brain) -> None:
     axes.imshow(weights, cmap="RdBu_r", vmin=-5, vmax=5)
 
 
+def _is_bits(array: Array) -> bool:
+    return array.dtype.kind == "i"
+
+
+def _draw_bits(axes: Axes, bits: Array) -> None:
+    """In reading order; a one is dark."""
+    width = int(np.ceil(np.sqrt(len(bits))))
+    cells = np.pad(bits.astype(float), (0, -len(bits) % width), constant_values=np.nan)
+    axes.imshow(cells.reshape(-1, width), cmap="Blues", vmin=-0.2, vmax=1.2, interpolation="none")
+
+
 def gallery(cells: Sequence[Axes], phenotypes: Sequence[Any], titles: Sequence[str]) -> None:
     """Draw each phenotype in its cell, all to one scale, and blank any cells left over."""
     for axes in cells:
@@ -75,10 +87,12 @@ def gallery(cells: Sequence[Axes], phenotypes: Sequence[Any], titles: Sequence[s
         elif isinstance(phenotype, str):
             lines = fill(phenotype[:160].replace(" ", "·"), 20)
             axes.text(0.5, 0.95, lines, family="monospace", size=7, ha="center", va="top")
+        elif _is_bits(phenotype):
+            _draw_bits(axes, phenotype)
         else:
             axes.plot(phenotype, color=COLOURS[0], lw=0.8)
             axes.set_ylim(np.min(phenotypes) - 1e-3, np.max(phenotypes) + 1e-3)
             axes.set_facecolor("#f0f3f8")
-    if isinstance(first, np.ndarray):
+    if isinstance(first, np.ndarray) and not _is_bits(first):
         ends = [float(np.min(phenotypes)), float(np.max(phenotypes))]
         cells[0].set_yticks(ends, [f"{end:.5g}" for end in ends], size=7)

@@ -21,6 +21,7 @@ from amble.analysis.latent import (
     varied_individuals,
 )
 from amble.analysis.subject import Analysis, finished
+from amble.creatures.bits import BitSpace
 from amble.creatures.spaces import ArraySpace
 from amble.encodings.learned.files import Map, write_map
 from amble.encodings.vectors import as_genes
@@ -226,7 +227,7 @@ def interpolate(
     `other` is a run or a file; left out, it is the most unlike of the run's later record holders.
     `map` is a saved bottleneck; left out, it is the runs' own, or else one is trained on them.
     Jointed creatures, and any with a brain, have no map: their genes are blended. Nor have
-    bodies with evolved properties, which go cell by cell.
+    bits, or bodies with evolved properties, which go cell by cell.
     """
     run, stepping, workers = finished(run), Stepping(steps=steps, seed=seed), worker_count(workers)
     run.experiment.import_task(trust)
@@ -240,11 +241,11 @@ def interpolate(
     has_cells = isinstance(space, ArraySpace) and not any(
         getattr(e, "brain", None) for e in (first, second)
     )
-    if has_cells and not experiment.properties:
+    if has_cells and not experiment.properties and not isinstance(space, BitSpace):
         paths, edits, trained = _through_a_map(run, ends, shares, map, stepping.seed, workers)
     elif map:
         raise InputError(
-            "a map has no place for a brain, a joint or evolved properties, "
+            "a map has no place for a brain, a joint, bits or evolved properties, "
             "so these ends cannot use one"
         )
     else:

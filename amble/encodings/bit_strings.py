@@ -8,7 +8,7 @@ from pydantic import Field
 from amble.creatures.bits import BitSpace
 from amble.creatures.spaces import Array
 from amble.encodings.base import Encoding, Invertible
-from amble.encodings.vectors import two_point
+from amble.encodings.vectors import check_length, two_point
 from amble.settings import Settings
 
 _BITS_A_FLIP = 200  # In a long genome, most single flips change little or nothing.
@@ -43,6 +43,7 @@ class BitEncoding(Encoding[Array, Options]):
         return np.packbits(genome).tobytes()
 
     def from_bytes(self, stored: bytes) -> Array:
+        check_length(stored, (self.length + 7) // 8)
         return np.unpackbits(np.frombuffer(stored, np.uint8), count=self.length)
 
 

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from amble.creatures.spaces import Array, Vector
 from amble.encodings.base import Encoding
+from amble.errors import InputError
 from amble.settings import Settings
 
 USUAL_REACH = 3.0  # In standard deviations of a first gene.
@@ -23,6 +24,11 @@ Options = TypeVar("Options", bound=VectorOptions)
 
 def as_genes(numbers: Array) -> Vector:
     return np.asarray(numbers, "<f4")
+
+
+def check_length(stored: bytes, expected: int) -> None:
+    if len(stored) != expected:
+        raise InputError(f"a stored genome has {len(stored)} bytes, and should have {expected}")
 
 
 def two_point(fitter: Array, other: Array, rng: np.random.Generator) -> Array:
@@ -61,4 +67,6 @@ class VectorEncoding(Encoding[Vector, Options]):
         return as_genes(genome).tobytes()
 
     def from_bytes(self, stored: bytes) -> Vector:
+        if hasattr(self, "dimensions"):
+            check_length(stored, 4 * self.dimensions)
         return np.frombuffer(stored, "<f4")

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from amble.encodings.base import Encoding
-from amble.encodings.vectors import VectorEncoding
 from amble.errors import InputError
 from amble.runs.experiment import Experiment
 
@@ -35,14 +34,10 @@ def founder_of(experiment: Experiment, encoding: Encoding[Any, Any]) -> Any:
     rng = np.random.default_rng(0)
     try:
         genome = encoding.from_bytes(stored)
-        numbers = encoding.to_numbers(genome)
-        if (
-            encoding.to_bytes(genome) != stored
-            or not np.isfinite(0 if numbers is None else numbers).all()
-        ):
-            raise ValueError("it is not stored as this encoding would store it")
-        if isinstance(encoding, VectorEncoding) and len(genome) != len(encoding.random(rng)):
-            raise ValueError("it has another number of genes")
+        if encoding.to_bytes(genome) != stored:
+            raise ValueError("this encoding would not store it so")
+        if (numbers := encoding.to_numbers(genome)) is not None and not np.isfinite(numbers).all():
+            raise ValueError("a gene is not finite")
         encoding.phenotype(genome)
         encoding.phenotype(encoding.mutate(genome, rng))
     except Exception as error:  # Foreign bytes can fail in any way, in any encoding's reader.

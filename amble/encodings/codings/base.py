@@ -5,6 +5,7 @@
 
 import math
 from abc import abstractmethod
+from collections.abc import Iterator
 from functools import cache
 from typing import Any, ClassVar, TypeVar
 
@@ -63,6 +64,9 @@ class Coding(Encoding[Array, Options]):
 
     def decode(self, genome: Array) -> Any:
         return self.inner.decode(self.genes(genome))
+
+    def growth(self, genome: Array) -> Iterator[Array]:
+        return self.inner.growth(self.genes(genome))
 
     def penalty(self, genome: Array) -> float:
         return self.inner.penalty(self.genes(genome))

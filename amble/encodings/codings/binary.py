@@ -59,6 +59,12 @@ class Binary(Coding[Options], BitEncoding[Options]):
     def shares(self, genome: Array) -> Array:
         return np.asarray(self.read(genome) / self.top)
 
+    def to_numbers(self, genome: Array) -> Array:
+        return self.shares(genome)
+
+    def with_numbers(self, genome: Array, numbers: Array) -> Array:
+        return self.write(np.rint(numbers.clip(0, 1) * self.top).astype(np.int64))
+
 
 class Gray(Binary[BinaryOptions]):
     """Numbers as bits, in the Gray code: neighbouring values differ by one bit."""
