@@ -10,6 +10,8 @@ from amble.encodings import ENCODINGS
 from amble.encodings.bit_strings import DirectBits
 from amble.encodings.brains.ctrnn import Ctrnn
 from amble.encodings.brains.fixed import DirectBrain
+from amble.encodings.brains.jakobi import Jakobi
+from amble.encodings.brains.kitano import Kitano
 from amble.encodings.codings import CODINGS
 from amble.runs.defaults import resolve
 from amble.search import SEARCHES
@@ -52,8 +54,9 @@ def test_the_jointed_worlds_values_are_listed():
     assert [name for name, value in JointedWorld() if f"| `{name}` | {value} |" not in page] == []
 
 
+BRAINS = (DirectBrain, Ctrnn, Kitano, Jakobi)
 COLUMNS = [
-    [kind for kind in kinds if kind not in (DirectBrain, DirectBits)]
+    [kind for kind in kinds if kind not in (*BRAINS, DirectBits)]
     for name, kinds in ENCODINGS.items()
     if name not in CODINGS
 ]
@@ -62,8 +65,8 @@ COLUMNS = [
 @pytest.mark.parametrize(
     "owners",
     [
-        *(kinds[:1] if kinds[0].makes_brains else kinds for kinds in COLUMNS if Ctrnn not in kinds),
-        (DirectBrain, Ctrnn),
+        *(kinds[:1] if kinds[0].makes_brains else kinds for kinds in COLUMNS if kinds),
+        BRAINS,
         *zip([DirectBits, *CODINGS.values(), *SEARCHES.values()]),
     ],
 )

@@ -85,6 +85,3 @@ class Scrabble(Problem):
     def fitness(self, phenotype: str, precise: bool = False) -> float:
         words = _words()
         return float(sum(len(word) for word in phenotype.split() if word in words))
-
-    def describe(self, phenotype: str) -> str:
-        return f"Text: {phenotype!r}"
