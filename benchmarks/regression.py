@@ -1,8 +1,9 @@
 """How often `amble evolve --task regression` recovers its formula, and how soon.
 
-python -m benchmarks.regression
+python -m benchmarks.regression [SEARCH ...]
 """
 
+import sys
 import tempfile
 from pathlib import Path
 
@@ -15,7 +16,7 @@ SEEDS = range(1, 11)
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        for search in ("ga", "random"):
+        for search in sys.argv[1:] or ["ga"]:
             found = []
             for seed in SEEDS:
                 out = Path(scratch) / f"{search}-{seed}"

@@ -42,8 +42,9 @@ def strokes(word: str, pen: Pen) -> Array:
     laid, stack = [(*place, *place, girth, material)], []
     for symbol in word:
         if symbol == FORWARD:
-            ahead = (at + pen.stride * way for at, way in zip(place, axes[0], strict=True))
-            start, place = place, [min(max(at, -1), 1) for at in ahead]
+            start, (x, y, z), (u, v, w) = place, place, axes[0]
+            ahead = x + pen.stride * u, y + pen.stride * v, z + pen.stride * w
+            place = [at if -1 < at < 1 else math.copysign(1, at) for at in ahead]
             laid.append((*start, *place, girth, material))
         elif symbol in TURNS:
             (first, second), axes = TURNS[symbol], axes.copy()
@@ -65,10 +66,12 @@ def painted(laid: Array, size: int) -> Array:
     start, end = laid[:, :3], laid[:, 3:6]
     dabs = ((start + _DABS * (end - start)).reshape(-1, 3) + 1) * size / 2 - 0.5
     radii = np.tile(np.maximum(laid[:, 6] * size / 2, _THINNEST), len(_DABS))
-    x, y, z = np.square(np.arange(size)[:, None] - dabs.T[:, None]).astype(np.float32)
-    across = (y[:, None] + z) - np.square(radii, dtype=np.float32)
-    materials, body = np.tile(laid[:, 7], len(_DABS)), np.zeros((size,) * 3, np.int8)
+    x, y, z = np.square(np.arange(size)[:, None] - dabs.T[:, None]).astype(np.float32, order="C")
+    across = (y[:, None] + z).reshape(size**2, -1) - np.square(radii, dtype=np.float32)
+    materials, body = np.tile(laid[:, 7], len(_DABS)), np.zeros((size, size**2), np.int8)
+    outside, cells = np.empty_like(across), np.arange(size**2)
     for layer, along in zip(body, x, strict=True):
-        outside = across + along
-        layer[:] = materials[outside.argmin(axis=-1)] * (outside.min(axis=-1) <= 0)
-    return body
+        np.add(across, along, out=outside)
+        nearest = outside.argmin(axis=1)
+        layer[:] = materials[nearest] * (outside[cells, nearest] <= 0)
+    return body.reshape(size, size, size)
