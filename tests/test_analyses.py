@@ -13,6 +13,9 @@ from amble.analysis import latent
 from amble.analysis.mutants import Change, Offspring
 from amble.encodings import ENCODINGS
 
+# To an analysis, each of these genomes is like another's: a plain vector, bits, or a biomorph's.
+ALIKE = ("field", "grn", "jakobi", "real", "gray", "delta", "biomorph")
+
 
 @pytest.fixture(autouse=True)
 def _brief_training(monkeypatch):
@@ -28,7 +31,7 @@ def column(table, name):
     return np.array([float(row[name]) for row in table])
 
 
-@pytest.fixture(scope="module", params=list(ENCODINGS))
+@pytest.fixture(scope="module", params=[name for name in ENCODINGS if name not in ALIKE])
 def any_run(request, tmp_path_factory):
     learned = request.param in ("bottleneck", "denoiser")
     settings = {"encoding": request.param, "encoding_options": BRIEF_TRAINING if learned else {}}

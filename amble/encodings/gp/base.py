@@ -8,7 +8,8 @@ from pydantic import Field
 
 from amble.creatures.trees import MAX_NODES, Tree, depth
 from amble.encodings.base import Encoding
-from amble.encodings.gp.variation import Language, crossed, pick
+from amble.encodings.chance import pick
+from amble.encodings.gp.variation import Language, crossed
 from amble.errors import InputError
 from amble.settings import Settings
 

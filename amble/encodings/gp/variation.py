@@ -1,23 +1,16 @@
 """Drawing, mutating and mating expression trees."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
 from amble.creatures.trees import Node, Tree, arity, subtree_end
-
-T = TypeVar("T")
+from amble.encodings.chance import pick
 
 _LEAF_CHANCE = 0.3  # That a tree which is not full ends early.
 _INNER_CHANCE = 0.9  # That a cut is at a function. Most nodes are leaves, whose swap does little.
 _NEW_BRANCH_DEPTH = 2
 _LARGEST_CONSTANT = 1e6
-
-
-def pick(choices: Sequence[T], rng: np.random.Generator) -> T:
-    return choices[int(rng.random() * len(choices))]
 
 
 def _cut(tree: Tree, rng: np.random.Generator) -> slice:

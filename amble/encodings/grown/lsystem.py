@@ -12,7 +12,7 @@ from pydantic import Field
 from amble.creatures.spaces import Array, BodySpace
 from amble.creatures.voxel import VoxelCreature
 from amble.encodings.base import Encoding
-from amble.encodings.gp.variation import pick
+from amble.encodings.chance import pick
 from amble.encodings.grown import turtle
 from amble.encodings.grown.turtle import FORWARD, POP, PUSH, Pen
 from amble.errors import InputError
