@@ -114,3 +114,7 @@ def test_the_delta_coding_finds_the_taper(size, evaluations, tmp_path):
     assert all(np.diff(each.phenotype).max() <= 0 for each in run.individuals[:60])
     assert run.champion.phenotype == pytest.approx(best_beam(size), abs=0.04)
     assert 0.998 < run.score <= 1
+
+
+def test_the_delta_codings_steps_suit_a_beam_of_many_sections(tmp_path):
+    assert evolve(tmp_path, task="beam", size=200, evaluations=60).score > 0.9

@@ -197,7 +197,9 @@ class BodySpace(ArraySpace[VoxelCreature]):
         changed = self.to_array(first) != self.to_array(second)
         if first.materials.shape == second.materials.shape == self.shape:
             for name in first.properties.keys() | second.properties.keys():
-                changed |= first.properties.get(name) != second.properties.get(name)
+                own, other = (each.properties.get(name, np.nan) for each in (first, second))
+                # Machines round a stiffness's last bit differently.
+                changed |= ~np.isclose(own, other, rtol=1e-12, atol=0)
         brains = (each.brain.features() if each.brain else {} for each in (first, second))
         return float(np.count_nonzero(changed)) + feature_distance(*brains)
 

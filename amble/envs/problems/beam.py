@@ -15,7 +15,7 @@ from amble.creatures.spaces import Array, Vector, VectorSpace
 from amble.envs.problems.base import Problem, numbers_text
 
 THINNEST, THICKEST = 0.025, 1.3
-_DELTA_REACH = 15 / 255 * (THICKEST - THINNEST)  # Of four bits, in the steps of eight.
+_USUAL_SECTIONS = 20
 
 
 @cache
@@ -41,7 +41,7 @@ def _least_cost(sections: int) -> float:
 class Beam(Problem):
     """Make a beam light and stiff. Fitness is the least possible cost over its own: at most 1."""
 
-    defaults: ClassVar = {"encoding": "delta", "size": 20, "evaluations": 3000}
+    defaults: ClassVar = {"encoding": "delta", "size": _USUAL_SECTIONS, "evaluations": 3000}
     ga_options: ClassVar = {}
     compared = "delta,gray,binary,real"
 
@@ -56,9 +56,11 @@ class Beam(Problem):
         return f"Thickness from the root: {numbers_text(phenotype.round(3))}\nThe optimum: {best}"
 
     def encoding_options(self, encoding: str, size: int) -> dict[str, Any]:
-        steepest = -np.diff(best_beam(size)).min()
+        """A delta's four bits just reach the steepest fall, which in short sections is slight."""
+        bits = 8 if size <= _USUAL_SECTIONS else 16
+        levels = -np.diff(best_beam(size)).min() / (THICKEST - THINNEST) * (2**bits - 1)
         suited: dict[str, dict[str, Any]] = {
-            "delta": {"taper": True, "stride": math.ceil(steepest / _DELTA_REACH)},
+            "delta": {"taper": True, "bits": bits, "stride": math.ceil(levels / 15)},
             "direct": {"step": 0.05},
         }
         return suited.get(encoding, {})
