@@ -76,6 +76,18 @@ def test_an_archive_of_gaits_outlives_a_polish(tmp_path):
         assert elite.id < 20
 
 
+@pytest.mark.usefixtures("_no_pictures_or_second_engine")
+def test_a_body_from_a_stage_with_no_traits_is_measured_when_it_comes_again(tmp_path):
+    polish = {"after": 16, "search": "map-elites", "search_options": BY_GAIT}
+    run = small_run(tmp_path, size=3, evaluations=24, polish=polish)
+    again, first = run.individuals[16], run.individuals[run.individuals[16].parents[0]]
+    assert again.fitness == first.fitness == run.history[-2].best_fitness
+    assert len(run.archive) > 1
+    with open_store(tmp_path / "run.sqlite") as store:
+        assert store.traits(16)["bounce"] > 0
+        assert store.leaders(1, 0, 16) == [first.id]
+
+
 @pytest.mark.parametrize("search", SEARCHES)
 def test_every_search_starts_from_a_founder_and_its_mutants(search, tmp_path):
     method = {"task": "table", "size": 5}

@@ -209,8 +209,10 @@ class Store:
             for id_, parents, genome, digest, phenotype, result, traits in births:
                 scores = result.status.value, result.fitness, result.distance_m, result.speed_m_s
                 if phenotype:
+                    # Another machine may decode a cut generation's body a rounding apart.
                     self._db.execute(
-                        "INSERT OR IGNORE INTO bodies VALUES (?, ?, ?, ?, ?, ?, ?)",
+                        """INSERT OR REPLACE INTO bodies VALUES (?, ?, ?, ?, ?, ?, ?)
+                        ON CONFLICT (digest) DO NOTHING""",
                         (digest, id_, *scores, _deflate(phenotype, 6)),
                     )
                 if traits:
