@@ -85,7 +85,8 @@ def gallery(cells: Sequence[Axes], phenotypes: Sequence[Any], titles: Sequence[s
         elif isinstance(phenotype, Brain):
             _draw_weights(axes, phenotype)
         elif isinstance(phenotype, str):
-            lines = fill(phenotype[:160].replace(" ", "·"), 20)
+            is_words = phenotype.replace(" ", "").isalpha()  # In a formula, a dot would multiply.
+            lines = fill(phenotype[:160].replace(" ", "·" if is_words else " "), 20)
             axes.text(0.5, 0.95, lines, family="monospace", size=7, ha="center", va="top")
         elif _is_bits(phenotype):
             _draw_bits(axes, phenotype)
