@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 Sources = Annotated[
-    list[Path], Argument(help="Robot files, run folders, or names from `amble list`.")
+    list[Path], Argument(help="Robot files, runs, or names in `amble list`.")
 ]
 Dialect = Annotated[
     str | None,
