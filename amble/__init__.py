@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from amble.worlds import JointedWorld as JointedWorld
     from amble.worlds import World as World
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 _HOMES = {
     "Brain": "creatures.brains",

@@ -12,7 +12,7 @@ from amble.worlds import TERRAINS, World
 FLAT, SLOPE, STEPS, ROUGH, RINGS, WATER = range(len(TERRAINS) + 1)
 RING_HALF_WIDTH = ONE
 _OUT_OF_REACH = np.float32(1e6)
-_TINY = np.float32(1e-12)
+_TINY = np.float32(1e-24)
 _THREE, _TWENTY_FOUR = np.float32(3), np.float32(24)
 # Rough ground is four trains of ridges, which never line up: waves a spacing along x and y.
 _RIDGES = tuple(
