@@ -49,8 +49,9 @@ def test_the_normal_is_the_way_that_the_distance_grows(terrain):
 
 
 @both_settings
-@pytest.mark.parametrize("share_of_limit", [0.8, 1.2])
+@pytest.mark.parametrize("share_of_limit", [0.7, 1.2])
 def test_a_block_slides_down_a_slope_exactly_when_friction_says_so(accuracy, share_of_limit):
+    """Between the two frictions, it depends on whether the block slips as it lands."""
     rise, friction = 0.4 * share_of_limit, {"static_friction": 0.4, "sliding_friction": 0.3}
     slope = {"terrain": "slope", "terrain_height": 10 * rise, "terrain_spacing": 10}
     simulation = thrown(np.ones((1, 4, 1), int), (0, 0, 0), accuracy, **slope, **friction)
