@@ -1,8 +1,8 @@
 """Evolve the shipped champions, and film each for its Gymnasium id. It resumes where it stopped.
 
-    python -m benchmarks.champions [NAME ...] [--device cuda] [--runs FOLDER]
+    python -m benchmarks.champions [NAME ...] [--runs FOLDER]
 
-The device is for the voxel ones. Each is the champion of seed 1.
+Each is the champion of seed 1.
 """
 
 import argparse
@@ -20,15 +20,18 @@ TASKS = {
     "water-follower": "follow-water",
     "hiker": "terrain",
 }
-VOXEL = {"size": 8, "evaluations": 9000, "search_options": {"population": 150}}
+JOINTED = {"encoding": "sims", "evaluations": 12_000}
+VOXEL = {"size": 7, "evaluations": 2000}
 
 
-def champion(name: str, runs: Path, device: str) -> amble.VoxelCreature | amble.JointedCreature:
+def champion(name: str, runs: Path) -> amble.VoxelCreature | amble.JointedCreature:
     kind, _, role = name.partition("-")
-    settings = {"encoding": "sims"}
+    settings = JOINTED
     if kind == "voxel":
         encoding = "hyperneat" if "follower" in role else "cppn"
-        settings = VOXEL | {"encoding": encoding, "device": device}
+        settings = VOXEL | {"encoding": encoding}
+        if role == "swimmer":  # So that a wave can travel along it.
+            settings["properties"] = "phase"
     if (runs / name).exists():
         amble.resume(runs / name)
     else:
@@ -39,19 +42,16 @@ def champion(name: str, runs: Path, device: str) -> amble.VoxelCreature | amble.
 def film(name: str) -> None:
     kind, _, role = name.partition("-")
     stem = {"voxel": "Voxel", "jointed": "Creature"}[kind] + TASKS[role].title().replace("-", "")
-    clip = CLIPS / f"{stem}.gif"
-    clip.unlink(missing_ok=True)
-    amble.film(name, clip, width=224, height=144, cycles=4)
+    amble.film(name, CLIPS / f"{stem}.mp4", width=384, cycles=8 if "follower" in role else 4)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("names", nargs="*", default=list(CHAMPIONS))
-    parser.add_argument("--device", default="cpu")
     parser.add_argument("--runs", type=Path, default=Path("runs/champions"))
     arguments = parser.parse_args()
     for name in arguments.names:
-        creature = champion(name, arguments.runs, arguments.device)
+        creature = champion(name, arguments.runs)
         amble.save(creature, CHAMPIONS_FOLDER / f"{name}.json")
         film(name)
 

@@ -18,9 +18,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-Sources = Annotated[
-    list[Path], Argument(help="Robot files, runs, or names in `amble list`.")
-]
+Sources = Annotated[list[Path], Argument(help="Robot files, runs, or names in `amble list`.")]
 Dialect = Annotated[
     str | None,
     Option(help="Of a .vxa: classic, main, land-water or voxcraft.  [default: told from the file]"),

@@ -55,7 +55,7 @@ CHAMPIONS = {  # Evolved by benchmarks/champions.py. Each has its own task and w
     "voxel-swimmer": "A soft robot that swims.",
     "voxel-jumper": "A soft robot that jumps.",
     "voxel-follower": "A soft robot whose brain walks it to a light.",
-    "voxel-water-follower": "A soft robot whose brain swims it to a light.",
+    "voxel-water-follower": "A soft robot whose brain swims it, slowly, toward a light.",
     "voxel-hiker": "A soft robot that crosses rough ground.",
     "jointed-walker": "A Sims creature that walks.",
     "jointed-swimmer": "A Sims creature that swims.",
