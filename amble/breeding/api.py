@@ -162,5 +162,6 @@ def breed(
         with breeding, suppress(KeyboardInterrupt):
             while True:
                 time.sleep(3600)
-        say(f"Go on with: amble breed --out {shlex.quote(str(folder))}")
+        trusting = " --trust" * bool(breeder.nursery.experiment.plugins)
+        say(f"Go on with: amble breed --out {shlex.quote(str(folder))}{trusting}")
     return breeding
