@@ -16,14 +16,13 @@ from conftest import AMBLE, BRIEF_TRAINING, BRIEF_WORLD
 from PIL import Image
 
 import amble
-from amble.breeding.api import breed
 from amble.breeding.guards import FORM
 from amble.breeding.nursery import Nursery
 from amble.runs.defaults import resolve
 
 
 def start(folder, **settings):
-    return breed(out=folder, browser=False, wait=False, workers=1, **settings)
+    return amble.breed(out=folder, browser=False, wait=False, workers=1, **settings)
 
 
 def ask(url, path, body=None, **headers):

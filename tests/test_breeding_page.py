@@ -14,7 +14,6 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
 import amble
-from amble.breeding.api import breed
 
 PICTURES = "return [...document.querySelectorAll('.litter canvas.playing')].map(c => c.toDataURL())"
 
@@ -24,7 +23,7 @@ def opened(browser, tmp_path):
     breedings = []
 
     def open_page(**settings):
-        breedings.append(breed(out=tmp_path / "b", browser=False, wait=False, **settings))
+        breedings.append(amble.breed(out=tmp_path / "b", browser=False, wait=False, **settings))
         browser.set_window_size(1300, 800)
         browser.get_log("browser")
         browser.get(breedings[0].url)
