@@ -30,7 +30,7 @@ def blocks(page, language):
         "README.md",
         *(f"docs/{n}.md" for n in ("commands", "gymnasium", "runs", "learning", "analysis")),
         *(f"docs/{n}.md" for n in ("jointed", "contests", "robot-files")),
-        *(f"docs/{n}.md" for n in ("known-answers", "searches")),
+        *(f"docs/{n}.md" for n in ("known-answers", "searches", "breeding")),
     ],
 )
 def test_the_python_examples_run(page, tmp_path, monkeypatch, capsys):

@@ -6,7 +6,7 @@ from amble import plugins
 from amble.creatures.creature_spaces import BrainSpace
 from amble.creatures.spaces import BodySpace, Space
 from amble.encodings.base import Encoding
-from amble.encodings.biomorphs import BIOMORPHS
+from amble.encodings.biomorphs import Biomorph, SegmentedBiomorph
 from amble.encodings.bit_strings import DirectBits
 from amble.encodings.brains.ctrnn import Ctrnn
 from amble.encodings.brains.fixed import DirectBrain
@@ -19,12 +19,15 @@ from amble.encodings.codings.base import Coding, joined
 from amble.encodings.cppn import Cppn
 from amble.encodings.direct import DirectBody, DirectString, DirectVector
 from amble.encodings.field import CosineField
-from amble.encodings.grown import GROWN
+from amble.encodings.gp.body import TreeBody
+from amble.encodings.gp.formula import TreeFormula
+from amble.encodings.grown.grn import GeneRegulation
+from amble.encodings.grown.lsystem import LSystem
 from amble.encodings.learned.base import Learned
 from amble.encodings.learned.bottleneck import BodyBottleneck, StringBottleneck, VectorBottleneck
 from amble.encodings.learned.denoiser import BodyDenoiser, StringDenoiser, VectorDenoiser
 from amble.encodings.sims.encoding import Sims
-from amble.encodings.teams import TEAMS
+from amble.encodings.teams import JointedTeam, Team
 from amble.encodings.vectors import VectorEncoding
 from amble.errors import InputError, look_up
 
@@ -42,10 +45,14 @@ ENCODINGS: dict[str, tuple[type[Encoding[Any, Any]], ...]] = {
     "ctrnn": (Ctrnn,),
     "kitano": (Kitano,),
     "jakobi": (Jakobi,),
-    **GROWN,
-    **BIOMORPHS,
+    "field": (CosineField,),
+    "gp": (TreeBody, TreeFormula),
+    "lsystem": (LSystem,),
+    "grn": (GeneRegulation,),
+    "biomorph": (Biomorph,),
+    "biomorph15": (SegmentedBiomorph,),
     **{name: tuple(joined(kind, each) for each in _USUAL_GENES) for name, kind in CODINGS.items()},
-    **TEAMS,
+    "team": (Team, JointedTeam),
 }
 ENCODINGS["binary"] += (DirectBits,)
 

@@ -4,7 +4,7 @@ The same tree is a voxel body. It lies on its face, so that from above the body 
 and its branches slope down to the floor as legs.
 """
 
-from typing import Any, ClassVar, NamedTuple, TypeAlias
+from typing import ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -172,9 +172,3 @@ class SegmentedBiomorph(Biomorph):
         soft = tree.levels >= depth - int(_MOST_PASSIVE * blue * depth)
         kinds = Material.HARD, Material.SOFT, Material.COUNTER_MUSCLE
         return np.select([hard, soft, turned], kinds, Material.MUSCLE)
-
-
-BIOMORPHS: dict[str, tuple[type[Encoding[Any, Any]], ...]] = {
-    "biomorph": (Biomorph,),
-    "biomorph15": (SegmentedBiomorph,),
-}

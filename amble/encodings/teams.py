@@ -109,6 +109,3 @@ class Team(Encoding[Genomes, TeamOptions]):
 
 class JointedTeam(Team):
     options_type, space_type = JointedTeamOptions, JointedSpace
-
-
-TEAMS: dict[str, tuple[type[Encoding[Any, Any]], ...]] = {"team": (Team, JointedTeam)}

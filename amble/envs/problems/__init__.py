@@ -6,7 +6,7 @@ from amble.envs.problems.beam import Beam
 from amble.envs.problems.dilemma import Dilemma, DilemmaContest
 from amble.envs.problems.onemax import OneMax
 from amble.envs.problems.own import OWN
-from amble.envs.problems.regression import REGRESSION
+from amble.envs.problems.regression import Regression
 from amble.envs.problems.tracking import Tracking
 
 PROBLEMS: dict[str, Problem] = {
@@ -18,6 +18,6 @@ PROBLEMS: dict[str, Problem] = {
     "dilemma": Dilemma(),
     "dilemma-contest": DilemmaContest(),
     "beam": Beam(),
-    **REGRESSION,
+    "regression": Regression(),
     **OWN,
 }

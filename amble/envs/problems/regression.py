@@ -36,6 +36,3 @@ class Regression(Problem):
     def describe(self, phenotype: str) -> str:
         plain = multiplied_out(phenotype)
         return phenotype if plain in (None, phenotype) else f"{phenotype} = {plain}"
-
-
-REGRESSION: dict[str, Problem] = {"regression": Regression()}
