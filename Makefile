@@ -4,17 +4,21 @@ ifeq ($(OS),Windows_NT)
 BIN := .venv/Scripts
 endif
 
-.PHONY: demo test browser
+.PHONY: demo test test-slow browser
 
 demo: .venv/installed
 	$(BIN)/amble evolve
 
-test: .venv/installed-dev browser
+test:
+	$(MAKE) -j2 .venv/installed-dev browser
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m "not slow"
+
+test-slow: .venv/installed-dev
+	$(BIN)/pytest -q -m slow
 
 # The report's tests skip without Chromium. As root on Debian, such as in a container, install it.
 browser:
@@ -29,5 +33,5 @@ browser:
 	touch $@
 
 .venv/installed-dev: pyproject.toml | .venv/pyvenv.cfg
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(BIN)/python -m pip install --quiet --no-compile --editable ".[dev]"
 	touch $@

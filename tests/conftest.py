@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -13,6 +14,9 @@ from amble.runs.defaults import resolve
 
 settings.register_profile("amble", deadline=None, derandomize=True, database=None, max_examples=25)
 settings.load_profile("amble")
+
+# A job that a shell starts with & ignores Ctrl-C, and so would the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 BRIEF_WORLD = {"settle_cycles": 1, "warmup_cycles": 1, "cycles": 2}
 SMALL_RUN = {

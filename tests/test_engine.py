@@ -203,8 +203,14 @@ needs_reference = pytest.mark.skipif(
 
 
 @needs_reference
-@pytest.mark.parametrize("precise", [False, True])
-@pytest.mark.parametrize(("world", "kind"), reference.REQUIRED)
+@pytest.mark.parametrize(
+    ("world", "kind", "precise"),
+    [
+        pytest.param(world, kind, precise, marks=[pytest.mark.slow] * slow)
+        for world, kind in reference.REQUIRED
+        for precise, slow in ((False, False), (True, world != "default" and kind == "random"))
+    ],
+)
 def test_distances_agree_with_voxelyze(world, kind, precise):
     group = reference.read_group(reference.DEFAULT_PATH, world, kind)
     found = reference.agreement(reference.amble_distances(group, precise), group)

@@ -47,6 +47,7 @@ def test_a_problem_leaves_a_run_like_a_robots(tmp_path):
         amble.evolve(task="scrabble", encoding="cppn")
 
 
+@pytest.mark.slow
 def test_tables_sink_at_once_through_the_bottleneck_slowly_through_the_denoiser(tmp_path):
     drops, ends = {}, {}
     for name, method in list(automap.table_methods(tmp_path, populations=20).items())[:3]:
@@ -74,6 +75,7 @@ def test_one_command_gathers_level_tables_and_counts_none_of_them_as_short(tmp_p
     assert curves[0, 3:5] == pytest.approx([15_300, run.history[50].best_fitness])
 
 
+@pytest.mark.slow
 def test_the_denoiser_leads_at_scrabble_after_100_generations(tmp_path):
     trained = automap.scrabble_map(tmp_path, populations=30, each=2000, steps=400)
     done = amble.compare(

@@ -127,10 +127,10 @@ def test_a_run_with_no_sound_body_finishes_without_a_champion(tmp_path):
 
 
 def test_memory_does_not_grow_with_the_run(tmp_path, monkeypatch):
-    def count_muscles(bodies, *_):
+    def count_muscles(bodies, *_, **__):
         return [Result(Status.OK, float(body.muscles.sum())) for body in bodies]
 
-    monkeypatch.setattr("amble.runs.experiment.score", count_muscles)
+    monkeypatch.setattr("amble.runs.experiment.evaluate", count_muscles)
     with open_store(tmp_path / "run.sqlite") as store:
         store.create()
         tracemalloc.start()

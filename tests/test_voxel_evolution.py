@@ -215,7 +215,7 @@ def test_a_run_starts_from_another_programs_file(name):
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"encoding": "cppn", "task": "follow"}, "cannot steer.*these can: hyperneat, sims"),
+        ({"encoding": "cppn", "task": "follow"}, "cannot steer.*these can: hyperneat, team, sims"),
         ({"encoding": "sims", "task": "terrain"}, "not for jointed"),
         ({"cost": "voxel"}, "did you mean 'voxels'"),
         ({"cost": "faces", "encoding": "sims"}, "cost is for evolving voxel bodies"),
