@@ -4,18 +4,25 @@ ifeq ($(OS),Windows_NT)
 BIN := .venv/Scripts
 endif
 
-.PHONY: demo test test-slow browser
+.PHONY: demo test test-slow lint compiled browser
 
 demo: .venv/installed
 	$(BIN)/amble evolve
 
 test:
 	$(MAKE) -j2 .venv/installed-dev browser
+	$(MAKE) -j2 lint compiled
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m "not slow"
+
+lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m "not slow"
+
+# Or each test process would compile the same kernels.
+compiled: .venv/installed-dev
+	$(BIN)/amble render voxel-walker --width 160 -o .venv/compiled.png
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -q -m slow

@@ -94,6 +94,7 @@ def test_a_slice_is_an_orthonormal_plane_measured_in_mutation_lengths(table_run)
     assert fit[:3] * 100 / unit**2 == pytest.approx([1, 1, 0], abs=0.06)
 
 
+@pytest.mark.slow
 def test_both_paths_run_from_one_champion_to_the_other(finished_run, tmp_path):
     other = small_run(tmp_path / "other", encoding="direct")
     done = amble.interpolate(finished_run, other.folder, steps=3, out=tmp_path / "out")

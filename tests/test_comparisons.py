@@ -120,6 +120,7 @@ def test_a_method_comes_from_a_toml_file_and_its_name_stays_text(tmp_path):
     assert runs[0].experiment.search_options["population"] == 4
 
 
+@pytest.mark.slow
 def test_seeds_and_methods_added_later_give_the_same_as_all_at_once(tmp_path):
     whole = compare(tmp_path / "whole", runs=3, workers=2)
     compare(tmp_path / "pieces", "cppn", runs=1, baseline=False)

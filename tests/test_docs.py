@@ -28,7 +28,8 @@ def blocks(page, language):
     "page",
     [
         "README.md",
-        *(f"docs/{n}.md" for n in ("commands", "gymnasium", "runs", "learning", "analysis")),
+        *(f"docs/{n}.md" for n in ("commands", "gymnasium", "runs")),
+        *(pytest.param(f"docs/{n}.md", marks=pytest.mark.slow) for n in ("learning", "analysis")),
         *(f"docs/{n}.md" for n in ("jointed", "contests", "robot-files")),
         *(f"docs/{n}.md" for n in ("known-answers", "searches", "breeding")),
     ],

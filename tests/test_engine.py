@@ -84,6 +84,7 @@ def test_the_kernel_compiles_to_neon_for_arm(walker):
 
 
 @pytest.mark.skipif(not llvm.get_host_cpu_features().get("avx2"), reason="needs an AVX2 processor")
+@pytest.mark.slow
 def test_avx2_gives_the_same_walk(walker, tmp_path):
     script = f"import amble; print(amble.evaluate([{walker.tolist()}], world='sprint')[0].fitness)"
     target = {
@@ -206,9 +207,11 @@ needs_reference = pytest.mark.skipif(
 @pytest.mark.parametrize(
     ("world", "kind", "precise"),
     [
-        pytest.param(world, kind, precise, marks=[pytest.mark.slow] * slow)
+        pytest.param(
+            world, kind, precise, marks=[pytest.mark.slow] * (precise and kind == "random")
+        )
         for world, kind in reference.REQUIRED
-        for precise, slow in ((False, False), (True, world != "default" and kind == "random"))
+        for precise in (False, True)
     ],
 )
 def test_distances_agree_with_voxelyze(world, kind, precise):

@@ -14,6 +14,7 @@ def test_ppo_beats_a_random_policy_and_the_bodys_own_gait():
     assert returns["PPO"] > 1.1 * returns["zero"]
 
 
+@pytest.mark.slow
 def test_map_elites_fills_its_archive_with_true_scores(tmp_path):
     pytest.importorskip("ribs")
     from examples import map_elites

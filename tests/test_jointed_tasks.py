@@ -150,6 +150,7 @@ def test_a_missing_engine_is_named_before_a_run_starts(tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_every_analysis_works_on_a_sims_run(swum, tmp_path):
     assert (
         amble.evolvability(swum, mutants=9, walks=1, steps=2, out=tmp_path / "e").numbers[
@@ -175,6 +176,7 @@ def test_every_analysis_works_on_a_sims_run(swum, tmp_path):
         amble.interpolate(swum, other.folder / "champion.json", out=tmp_path / "j")
 
 
+@pytest.mark.slow
 def test_brains_are_compared_on_one_body_in_either_engine(tmp_path):
     settings = {
         "task": "swim",

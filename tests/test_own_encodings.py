@@ -67,6 +67,7 @@ def test_a_class_from_inside_a_function_reaches_the_worker_processes(tmp_path):
     assert done.rows[0].audited_speed_m_s == alone.score > 0
 
 
+@pytest.mark.slow
 def test_a_fault_in_a_worker_names_its_run_and_leaves_the_comparison_resumable(tmp_path):
     def breaks(self, genome, rng):
         raise InputError("no mutation today")

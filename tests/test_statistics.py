@@ -89,6 +89,7 @@ def test_equal_methods_are_called_different_no_more_often_than_the_level(methods
     assert 0 < false_alarms(draw, methods, runs, trials) <= stats.binom.ppf(0.99, trials, LEVEL)
 
 
+@pytest.mark.slow
 def test_two_copies_of_a_real_method_keep_the_level_and_a_better_one_is_found(tmp_path):
     def best(seed, search):
         small = {"size": 5, "evaluations": 40, "search_options": {"population": 5}}
