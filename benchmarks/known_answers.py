@@ -1,6 +1,6 @@
 """The figures of docs/known-answers.md.
 
-python -m benchmarks.known_answers [onemax] [dilemma] [beam] [walk] [--seed 1]
+python -m benchmarks.known_answers [onemax] [dilemma] [beam] [--seed 1]
 """
 
 import argparse
@@ -75,7 +75,7 @@ def walk(seed: int) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (onemax, dilemma, beam, walk)}
+    parts = {part.__name__: part for part in (onemax, dilemma, beam)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--seed", type=int, default=1, help="the first")
