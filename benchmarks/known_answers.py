@@ -64,16 +64,6 @@ def beam(seed: int) -> None:
             )
 
 
-def walk(seed: int) -> None:
-    for name in ("gray+ga", "gray+random", "real+ga", "delta+ga", "binary+ga"):
-        method = dict(zip(("encoding", "search"), name.split("+"), strict=True))
-        speeds = [
-            run.summary["champion"]["audited_edges_per_cycle"]
-            for run in runs(seed, 5, size=7, evaluations=600, **method)
-        ]
-        print(f"walk, {name}: edges a cycle: {spread(speeds)}", flush=True)
-
-
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (onemax, dilemma, beam)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
