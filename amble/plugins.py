@@ -62,7 +62,7 @@ def find(name: str, base: type[Base], may_import: bool = False) -> type[Base]:
     """
     found = known.get(name) or _held(name, "class", may_import)
     if not isinstance(found, type) or not issubclass(found, base):
-        hint = "; a plain function is given as fitness" * _is_function(found)
+        hint = "; a plain function is given as fitness" * is_function(found)
         raise InputError(f"{name} is not a subclass of {base.__name__}{hint}")
     if isabstract(found):
         raise InputError(f"{name} must define {', '.join(sorted(found.__abstractmethods__))}")  # type: ignore[attr-defined]
@@ -70,7 +70,7 @@ def find(name: str, base: type[Base], may_import: bool = False) -> type[Base]:
     return found
 
 
-def _is_function(value: object) -> bool:
+def is_function(value: object) -> bool:
     return callable(value) and not isinstance(value, type)
 
 
@@ -84,7 +84,7 @@ def function_name(choice: object) -> str:
     """How settings spell a `module:function`, or a function itself."""
     if isinstance(choice, str):
         return choice.strip()
-    if not _is_function(choice):
+    if not is_function(choice):
         raise InputError(f"fitness takes a function, or its module:function, got {choice!r:.60}")
     name = _own_name(choice) or next((key for key in known if known[key] is choice), None)
     # Two lambdas must not share a name, or one's run could be resumed with the other.
@@ -112,7 +112,7 @@ def find_function(name: str, may_import: bool = False) -> Callable[..., Any]:
                 "allow that with --trust, or trust=True in Python"
             )
         known[name] = _held(name, "function", may_import)
-    if not _is_function(function := known[name]):
+    if not is_function(function := known[name]):
         raise InputError(f"{name} is not a function")
     return function  # type: ignore[no-any-return]
 

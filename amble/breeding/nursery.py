@@ -114,12 +114,8 @@ class Nursery:
         """
         children = self._children(parent, strength, drawn, rng)
         own = None if parent is None or drawn else self._clip_if_sound(parent)
-        shown, kept, dull, failed = (
-            [own] if own else [],
-            list[bytes](),
-            list[bytes](),
-            list[bytes](),
-        )
+        shown = [own] if own else []
+        kept, dull, failed = list[bytes](), list[bytes](), list[bytes]()
         for _ in range(_ROUNDS):
             with self._lock:
                 batch = list(islice(children, LITTER_SIZE - len(kept)))

@@ -10,7 +10,6 @@ from amble.encodings.vectors import VectorEncoding, VectorOptions
 
 
 class FieldOptions(VectorOptions):
-    step: float = Field(default=0.3, gt=0, le=1e6)
     frequencies: int = Field(default=3, ge=2, le=8)  # Along each axis, the constant included.
     falloff: float = Field(default=1.0, ge=0, le=4)  # How much weaker the shorter waves are.
 

@@ -26,6 +26,11 @@ def as_genes(numbers: Array) -> Vector:
     return np.asarray(numbers, "<f4")
 
 
+def nudged(genes: Vector, options: VectorOptions, rng: np.random.Generator) -> Vector:
+    moves = rng.random(len(genes)) < options.mutation_rate
+    return as_genes(genes + moves * rng.normal(0, options.step, len(genes)))
+
+
 def check_length(stored: bytes, expected: int) -> None:
     if len(stored) != expected:
         raise InputError(f"a stored genome has {len(stored)} bytes, and should have {expected}")
@@ -57,8 +62,7 @@ class VectorEncoding(Encoding[Vector, Options]):
         return as_genes(rng.standard_normal(self.dimensions))
 
     def mutate(self, genome: Vector, rng: np.random.Generator) -> Vector:
-        moves = rng.random(len(genome)) < self.options.mutation_rate
-        return as_genes(genome + moves * rng.normal(0, self.options.step, len(genome)))
+        return nudged(genome, self.options, rng)
 
     def crossover(self, fitter: Vector, other: Vector, rng: np.random.Generator) -> Vector:
         return two_point(fitter, other, rng)

@@ -192,7 +192,7 @@ def task_name(choice: object) -> str:
     """How settings and files spell a task or a problem."""
     if isinstance(choice, Task):
         raise InputError("task takes the class itself, not an instance of it")
-    if callable(choice) and not isinstance(choice, type):
+    if plugins.is_function(choice):
         raise InputError("task takes a name or a class; a plain function is given as fitness")
     name = plugins.name_of(choice)
     if not plugins.is_plugin(name) and name not in TASKS | PROBLEMS:

@@ -27,5 +27,5 @@ class Growing:
         body.flat[done] = after.flat[done]
         return body
 
-    def picture(self, step: float, width: int, height: int) -> Frame:
-        return portrait(VoxelCreature(self.body(step)), self._radius, width, height, self._room)
+    def picture(self, body: Array, width: int, height: int) -> Frame:
+        return portrait(VoxelCreature(body), self._radius, width, height, self._room)

@@ -36,9 +36,10 @@ def growth_of(run: Run) -> Growing:
 
 
 def _frame(growing: Growing, step: float, width: int, height: int, zoom: float = 1) -> Frame:
-    count = int(np.count_nonzero(growing.body(step)))
+    body = growing.body(step)
+    count = int(np.count_nonzero(body))
     title, size = f"Step {math.ceil(step)}", f"{count} voxel{'s' * (count != 1)}"
-    return Caption(title, size, "", width, height, zoom).stamp(growing.picture(step, width, height))
+    return Caption(title, size, "", width, height, zoom).stamp(growing.picture(body, width, height))
 
 
 def growth_shot(growing: Growing, options: FilmOptions) -> Shot:

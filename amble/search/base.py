@@ -89,6 +89,14 @@ class Search(ABC, Generic[Options]):
         return Proposal(genome, tuple(parent.id for parent in parents))
 
 
+def tournament_winners(
+    ranked: Sequence[Scored], count: int, entrants: int, rng: np.random.Generator
+) -> list[Scored]:
+    """Of `count` tournaments among those `ranked` best first: in that order, and each once."""
+    ranks = rng.integers(len(ranked), size=(count, entrants)).min(axis=1)
+    return [ranked[rank] for rank in sorted(set(ranks.tolist()))]
+
+
 def viable(scored: Sequence[Scored]) -> list[Scored]:
     return [individual for individual in scored if individual.fitness > FAILED]
 

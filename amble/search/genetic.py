@@ -8,7 +8,15 @@ from pydantic import Field, model_validator
 
 from amble.creatures.spaces import Array
 from amble.errors import InputError
-from amble.search.base import Proposal, Scored, Search, SearchOptions, fittest_first, viable
+from amble.search.base import (
+    Proposal,
+    Scored,
+    Search,
+    SearchOptions,
+    fittest_first,
+    tournament_winners,
+    viable,
+)
 from amble.settings import one_of
 
 SELECTIONS = ("tournament", "roulette", "rank", "truncation")
@@ -84,9 +92,8 @@ class GeneticAlgorithm(Search[GeneticOptions]):
     def _child(self, wheel: Array | None, rng: np.random.Generator) -> Proposal:
         count = 2 if rng.random() < self.options.crossover_rate else 1
         if wheel is None:
-            entrants = rng.integers(len(self.survivors), size=(count, self.options.tournament))
-            ranks = entrants.min(axis=1)
+            parents = tournament_winners(self.survivors, count, self.options.tournament, rng)
         else:
             ranks = np.searchsorted(wheel, rng.random(count) * wheel[-1])
-        parents = [self.survivors[rank] for rank in sorted(set(ranks.tolist()))]
+            parents = [self.survivors[rank] for rank in sorted(set(ranks.tolist()))]
         return self.child_of(parents, rng, self.options.mutation_chance)

@@ -10,7 +10,15 @@ from amble.creatures.creature_spaces import JointedSpace
 from amble.creatures.spaces import BodySpace, Space
 from amble.encodings.base import Encoding
 from amble.errors import InputError, canonical
-from amble.search.base import Proposal, Scored, Search, SearchOptions, fittest_first, viable
+from amble.search.base import (
+    Proposal,
+    Scored,
+    Search,
+    SearchOptions,
+    fittest_first,
+    tournament_winners,
+    viable,
+)
 from amble.search.traits import Descriptors, usual_descriptors
 
 MAX_CELLS = 4096
@@ -65,8 +73,7 @@ class MapElites(Search[MapElitesOptions]):
 
     def _child(self, rng: np.random.Generator) -> Proposal:
         count = 2 if rng.random() < self.options.crossover_rate else 1
-        ranks = np.unique(rng.integers(len(self.survivors), size=count))
-        return self.child_of([self.survivors[rank] for rank in ranks], rng)
+        return self.child_of(tournament_winners(self.survivors, count, entrants=1, rng=rng), rng)
 
     def tell(self, scored: Sequence[Scored]) -> None:
         """A range that is not fixed stretches to all that it has seen. A tie goes to the child."""

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 from pydantic import Field
+from scipy.spatial import KDTree
 
 from amble.creatures.spaces import Array
 from amble.encodings.base import Encoding
-from amble.search.base import Proposal, Scored, Search, SearchOptions, viable
+from amble.search.base import Proposal, Scored, Search, SearchOptions, tournament_winners, viable
 from amble.search.genetic import by_rank
 from amble.search.traits import Descriptors, usual_descriptors
 
@@ -26,8 +27,6 @@ class NoveltyOptions(SearchOptions):
 
 def novelty(points: Array, archive: Array, neighbours: int) -> Array:
     """Each point's mean distance to its nearest others, with each axis in standard deviations."""
-    from scipy.spatial import KDTree  # Slow to import.
-
     known = np.vstack([points, archive])
     if len(known) == 1:
         return np.zeros(1)
@@ -49,17 +48,11 @@ class NoveltySearch(Search[NoveltyOptions]):
     def ask(self, rng: np.random.Generator) -> list[Proposal]:
         if not self.survivors:
             return self.newcomers(rng)
-        options = self.options
-        return [
-            self.child_of(
-                self._parents(2 if rng.random() < options.crossover_rate else 1, rng), rng
-            )
-            for _ in range(options.population)
-        ]
+        return [self._child(rng) for _ in range(self.options.population)]
 
-    def _parents(self, count: int, rng: np.random.Generator) -> list[Scored]:
-        ranks = rng.integers(len(self.survivors), size=(count, _ENTRANTS)).min(axis=1)
-        return [self.survivors[rank] for rank in np.unique(ranks)]
+    def _child(self, rng: np.random.Generator) -> Proposal:
+        count = 2 if rng.random() < self.options.crossover_rate else 1
+        return self.child_of(tournament_winners(self.survivors, count, _ENTRANTS, rng), rng)
 
     def tell(self, scored: Sequence[Scored]) -> None:
         """Parents and children compete for places, and the most novel children are archived."""

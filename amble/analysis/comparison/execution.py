@@ -64,8 +64,6 @@ def _warm_up(experiment: Experiment) -> None:
         torch_part("training").warm_up()
     if any(method.search in ("cmaes", "es") for method in experiment.methods):
         import_module("scipy.stats")
-    if any(method.search == "novelty" for method in experiment.methods):
-        import_module("scipy.spatial")
 
 
 def _finish(job: Job, folder: Path, threads: int, progress: bool, classes: dict[str, Any]) -> str:

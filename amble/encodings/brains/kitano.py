@@ -10,7 +10,7 @@ from amble.creatures.creature_spaces import BrainSpace
 from amble.creatures.spaces import Array, Vector
 from amble.encodings.base import Encoding
 from amble.encodings.brains.base import BrainOptions, brain_on, equal_say, links_of
-from amble.encodings.vectors import as_genes, two_point
+from amble.encodings.vectors import VectorOptions, as_genes, nudged, two_point
 
 START = 2  # The symbols are 0, 1, and then the letters.
 _DIGIT_RULES = np.array([np.zeros((2, 2)), np.ones((2, 2))], np.uint8)
@@ -22,7 +22,7 @@ class Grammar(NamedTuple):
     weights: Vector  # One for each link that there could be.
 
 
-class KitanoOptions(BrainOptions):
+class KitanoOptions(BrainOptions, VectorOptions):
     hidden: int = Field(default=4, ge=0, le=64)
     letters: int = Field(default=8, ge=1, le=250)
     rule_rate: float = Field(default=0.02, ge=0, le=1)  # The chance that a symbol is redrawn.
@@ -61,8 +61,7 @@ class Kitano(Encoding[Grammar, KitanoOptions]):
     def mutate(self, genome: Grammar, rng: np.random.Generator) -> Grammar:
         (rules, weights), options = genome, self.options
         rules = np.where(rng.random(rules.shape) < options.rule_rate, self._symbols(rng), rules)
-        moves = rng.random(len(weights)) < options.mutation_rate
-        return Grammar(rules, as_genes(weights + moves * rng.normal(0, options.step, len(weights))))
+        return Grammar(rules, nudged(weights, options, rng))
 
     def crossover(self, fitter: Grammar, other: Grammar, rng: np.random.Generator) -> Grammar:
         return Grammar(*(two_point(*pair, rng) for pair in zip(fitter, other, strict=True)))

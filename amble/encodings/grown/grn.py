@@ -28,7 +28,6 @@ _TURNOVER = 0.4  # The share of a substance that is replaced in a step.
 
 
 class RegulationOptions(VectorOptions):
-    step: float = Field(default=0.3, gt=0, le=1e6)
     signals: int = Field(default=3, ge=0, le=8)
 
 
