@@ -229,7 +229,7 @@ def test_each_cell_holds_the_fittest_that_ever_fell_in_it(seed):
         for each in scored:
             place = np.digitize(each.genome[0], [-1, 0, 1]), np.digitize(each.genome[1], [1, 2, 3])
             records[place] = max(records.get(place, (FAILED,)), (each.fitness, each.id))
-        elites = {tuple(place): id_ for id_, *place in search.archive()["elites"]}
+        elites = {tuple(place): id_ for id_, *place in search.stored_archive()["elites"]}
         assert elites == {place: id_ for place, (_, id_) in records.items()}
 
 
@@ -237,7 +237,7 @@ def test_a_free_range_stretches_to_all_that_was_seen_and_keeps_the_best():
     search = new_search("map-elites", descriptors="mean")
     everyone = [each for scored in evolved(search, 600, sphere, on_a_plane) for each in scored]
     means = [each.traits["mean"] for each in everyone]
-    assert search.archive()["ranges"] == [[min(means), max(means)]]
+    assert search.stored_archive()["ranges"] == [[min(means), max(means)]]
     assert search.survivors[0].fitness == max(each.fitness for each in everyone)
     assert len(search.survivors) == 10
 

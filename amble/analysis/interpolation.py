@@ -149,7 +149,7 @@ def _ends(run: Run, other: Run | str | PathLike[str] | None) -> tuple[End, End]:
     space, champion = run.experiment.space, run.require_champion()
     first = End(champion.phenotype, run, champion.id)
     if other is None:
-        records = sorted({row.best_id for row in run.history if row.best_id is not None})
+        records = sorted(row.best_id for row in run.history.records() if row.best_id is not None)
         rivals = (End(run.individuals[i].phenotype, run, i) for i in records[len(records) // 3 :])
         return first, max(rivals, key=lambda end: space.distance(first.phenotype, end.phenotype))
     if isinstance(other, Run) or Path(other).is_dir():

@@ -55,8 +55,10 @@ def scores(run: Run, phenotypes: list[Any], workers: int) -> list[Result]:
     keys = list(map(space.to_bytes, phenotypes))
     distinct = dict(zip(keys, phenotypes, strict=True))
     results = experiment.score(list(distinct.values()), workers)
-    with open_store(run.folder / STORE) as store:
-        worst = store.lowest_fitness()
+    worst = 0.0
+    if any(each.status != Status.OK for each in results):  # To find it takes a pass over the run.
+        with open_store(run.folder / STORE) as store:
+            worst = store.lowest_fitness()
     by_key = {
         key: each if each.status == Status.OK else replace(each, fitness=min(each.fitness, worst))
         for key, each in zip(distinct, results, strict=True)

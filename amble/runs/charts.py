@@ -1,5 +1,6 @@
 """A run's speed against evaluations, as a figure."""
 
+from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -16,14 +17,16 @@ from amble.plugins import short_name
 from amble.render.scene import Frame
 from amble.runs.experiment import Experiment
 from amble.runs.run import Run
+from amble.runs.store import Generation
 
 BEST, MEDIAN, AUDITED = "#1f4fb8", "#9db4dd", "#e0452f"
+_MOST_POINTS = 2000  # More than a chart has pixels across.
 
 
-def best_so_far(run: Run) -> NDArray[np.float64]:
-    """For each generation: the search's best speed in m/s, or fitness if the task is not timed."""
+def best_so_far(run: Run, rows: Iterable[Generation]) -> NDArray[np.float64]:
+    """For each of its `rows`: the search's best speed in m/s, or fitness if it is not timed."""
     timed = run.experiment.timed
-    return np.array([r.best_speed_m_s if timed else r.best_fitness for r in run.history], float)
+    return np.array([r.best_speed_m_s if timed else r.best_fitness for r in rows], float)
 
 
 def plotted(experiment: Experiment) -> tuple[float, str]:
@@ -41,8 +44,9 @@ def tidy(axes: Axes) -> None:
 def draw_speeds(axes: Axes, run: Run) -> None:
     """The best so far and each generation's median, as the search saw them."""
     world, (scale, label) = run.experiment.world, plotted(run.experiment)
-    evaluations, best = [row.evaluations for row in run.history], best_so_far(run) * scale
-    median = np.array([row.median_fitness for row in run.history], dtype=float) * scale
+    rows = run.history.outline(_MOST_POINTS)
+    evaluations, best = [row.evaluations for row in rows], best_so_far(run, rows) * scale
+    median = np.array([row.median_fitness for row in rows], dtype=float) * scale
     if run.experiment.timed:
         median *= world.fitness_unit_m / (world.cycles * world.period)
         axes.set_ylim(

@@ -46,10 +46,9 @@ def _milestones(run: Run) -> list[Generation]:
 
     Contests' scores do not grow, so those are spaced in time.
     """
-    rows = list({r.best_id: r for r in run.history[::-1] if r.best_id is not None}.values())
+    rows = run.history.records()
     if not rows:
         raise InputError(f"{run.folder} has no creature that could be simulated")
-    rows.sort(key=lambda row: row.generation)
     if len(rows) <= _MOST_CHAMPIONS:
         return rows
     rise = np.array(
@@ -72,13 +71,12 @@ def _evolution_shots(
 ) -> Iterator[Shot]:
     """The quick setting is filmed, so that each caption is a point on the search's curve."""
     chart = GrowingChart(run, round(options.width * _CHART_SHARE), options.height)
-    scores = best_so_far(run)
     stage = options.model_copy(update={"width": options.width - chart.width})
     ends = [row.evaluations for row in milestones[1:]] + [run.evaluations]
 
     def frame(take: Take, row: Generation, end: int, progress: float) -> Frame:
         reached = row.evaluations + min(1.3 * progress, 1) * (end - row.evaluations)
-        curve = chart.picture(reached, marked=(row.evaluations, scores[row.generation]))
+        curve = chart.picture(reached, marked=(row.evaluations, best_so_far(run, [row])[0]))
         return np.hstack([take.frame(progress), curve])
 
     for row, end in zip(milestones, ends, strict=True):

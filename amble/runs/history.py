@@ -1,22 +1,21 @@
 """`history.csv`: a copy of the store's generations that a spreadsheet can follow."""
 
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from amble.files import csv_text, write_csv
-from amble.runs.store import Generation
+from amble.runs.store import Generation, Store
 
 # Times are left to the store, so that one seed always gives the same file.
-COLUMNS = tuple(name for name in Generation._fields if name not in ("wall_s", "cpu_s"))
+COLUMNS = Generation._fields[: Generation._fields.index("wall_s")]
 _TAIL_BYTES = 1000
+_PAGE = 5000
 
 
-def _cells(row: Generation) -> list[object]:
-    return [getattr(row, name) for name in COLUMNS]
-
-
-def write_history(path: Path, history: Iterable[Generation]) -> None:
-    write_csv(path, COLUMNS, map(_cells, history))
+def _lines(rows: Iterable[Generation]) -> bytes:
+    return csv_text(row[: len(COLUMNS)] for row in rows).encode()
 
 
 def evaluations_in(path: Path) -> int:
@@ -29,6 +28,65 @@ def evaluations_in(path: Path) -> int:
         return 0
 
 
+class HistoryFile:
+    """It is only ever mended at its end, so that a long run resumes without writing it again."""
+
+    def __init__(self, store: Store, path: Path) -> None:
+        self._store, self._path = store, path
+        self._rows, self._size = self._sound_part()
+        if not self._rows:
+            write_csv(path, COLUMNS, [])
+            self._size = path.stat().st_size
+
+    def _sound_part(self) -> tuple[int, int]:
+        """Its rows and bytes. The last line is left out: a crash or a budget may have cut it."""
+        if not self._path.is_file() or self._path.is_symlink():
+            return 0, 0
+        with self._path.open("rb") as file:
+            ending = deque(enumerate(file), maxlen=2)
+            if len(ending) < 2:
+                return 0, 0
+            (rows, line), (_, last) = ending
+            stored = self._store.history(rows - 1, 2)
+            sound = len(stored) == 2 and line == _lines(stored[:1])
+            return (rows, file.tell() - len(last)) if sound else (0, 0)
+
+    def catch_up(self) -> None:
+        """The last row is written again each time, in case its generation has been completed."""
+        last = self._store.latest()
+        if last.generation < 0:
+            return
+        with self._path.open("r+b") as file:
+            file.seek(self._size)
+            for first in range(self._rows, last.generation, _PAGE):
+                file.write(_lines(self._store.history(first, min(_PAGE, last.generation - first))))
+            file.flush()
+            self._rows, self._size = last.generation, file.tell()
+            file.write(_lines([last]))
+            file.truncate()
+
+    def follow(self) -> None:
+        """No row is shown before it is safe on disk."""
+        if self._store.committed:
+            self.catch_up()
+
+
+@contextmanager
+def recording(store: Store, path: Path) -> Iterator[Callable[[], None]]:
+    """Yield what to call after each generation. However that ends, the whole ones are kept."""
+    history = HistoryFile(store, path)
+    history.catch_up()
+    try:
+        yield history.follow
+    finally:
+        store.commit()
+        history.catch_up()
+
+
+def write_history(path: Path, history: Iterable[Generation]) -> None:
+    write_csv(path, COLUMNS, (row[: len(COLUMNS)] for row in history))
+
+
 def append_history(path: Path, row: Generation) -> None:
-    with path.open("a", encoding="utf-8", newline="") as file:
-        file.write(csv_text([_cells(row)]))
+    with path.open("ab") as file:
+        file.write(_lines([row]))

@@ -1,12 +1,10 @@
 """Reading a run folder."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from operator import index as as_index
 from os import PathLike
 from pathlib import Path
-from typing import Any, overload
+from typing import Any
 
 from amble.creatures.brains import Brain
 from amble.creatures.files import creature_of, from_document, read_file
@@ -22,11 +20,11 @@ from amble.errors import InputError
 from amble.runs.archive import Archive
 from amble.runs.experiment import Experiment
 from amble.runs.folder import EXPERIMENT, STORE, SUMMARY, map_name
+from amble.runs.paging import History, Individuals
 from amble.runs.stages import Stage, stages_of
 from amble.runs.store import Generation, Individual, Season, as_simulated, open_store
 from amble.worlds import World
 
-_PAGE = 500
 _SUMMED_UP = {"encoding", "search", "task", "seed", "cost", "materials", "properties"}
 STEP_TOLERANCE = 0.05  # A CTRNN whose fitness changes by more at half the step is flagged.
 
@@ -53,38 +51,11 @@ class Champion:
         return as_simulated(self.phenotype)
 
 
-class Individuals(Sequence[Individual]):
-    """A run's individuals by id, read from disk as they are wanted."""
-
-    def __init__(self, path: Path, count: int) -> None:
-        self._path, self._count = path, count
-
-    def __len__(self) -> int:
-        return self._count
-
-    @overload
-    def __getitem__(self, index: int) -> Individual: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Individual]: ...
-    def __getitem__(self, index: int | slice) -> Individual | list[Individual]:
-        ids = range(self._count)
-        with open_store(self._path) as store:
-            if isinstance(index, slice):
-                return [store.individual(id_) for id_ in ids[index]]
-            return store.individual(ids[as_index(index)])
-
-    def __iter__(self) -> Iterator[Individual]:
-        for first in range(0, self._count, _PAGE):
-            with open_store(self._path) as store:  # Briefly: a reader holds up a live run.
-                page = store.individuals(first, min(_PAGE, self._count - first))
-            yield from page
-
-
 class Run:
     """A run as it stood when opened. `champion` is None until the run has been audited."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        self.folder, path = folder, (folder / STORE).resolve()
         with open_store(folder / STORE) as store:
             if store.version == 0:
                 raise _not_a_run(folder)
@@ -92,7 +63,7 @@ class Run:
             self.stages = stages_of(self.experiment)
             self.versions = {"amble": store.fact("amble_version")} | (store.fact("versions") or {})
             self.outside_evaluations: int | None = store.fact("outside_evaluations")
-            self.history: list[Generation] = store.history()
+            self.history = History(path, store)
             self.evaluations = self.history[-1].evaluations if self.history else 0
             self.champion: Champion | None = None
             chosen = store.fact("champion")
@@ -111,7 +82,7 @@ class Run:
             self._last_whole = (store.fact("search") or {}).get("generation", -1)
             self._archive = store.fact("archive")
             count = store.born_by(len(self.history) - 1)
-        self.individuals = Individuals((folder / STORE).resolve(), count)
+        self.individuals = Individuals(path, count)
 
     def __repr__(self) -> str:
         return f"<Run {str(self.folder)!r}: {self.evaluations} evaluations>"

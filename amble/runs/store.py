@@ -1,7 +1,9 @@
 """`run.sqlite`: every individual, every generation and the search's state."""
 
 import json
+import math
 import sqlite3
+import time
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -16,40 +18,15 @@ from amble.envs.audit import Audit
 from amble.envs.evaluation import Result
 from amble.envs.trials import Status
 from amble.errors import InputError
+from amble.runs import digests, schema
+from amble.runs.digests import DigestIndex
 from amble.runs.experiment import Experiment
 from amble.worlds import AnyWorld
 
-FORMAT_VERSION = 4  # It only adds to versions 1 to 3, which are read as they stand.
+COMMIT_EVERY_S = 0.25  # A commit waits for the disk, which takes longer than a cheap generation.
 _MAX_INFLATED_BYTES = 64 * 2**20
 _WORTH_PACKING_BYTES = 512
 _WAIT_FOR_READERS_S = 60
-_SCHEMA = (
-    "CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL)",
-    """CREATE TABLE bodies (
-        digest BLOB NOT NULL UNIQUE, first_id INTEGER PRIMARY KEY, status TEXT NOT NULL,
-        fitness REAL NOT NULL, distance_m REAL NOT NULL, speed_m_s REAL NOT NULL,
-        creature BLOB NOT NULL)""",
-    "CREATE INDEX by_fitness ON bodies (status, fitness DESC)",
-    """CREATE TABLE individuals (
-        id INTEGER PRIMARY KEY, generation INTEGER NOT NULL, parents TEXT NOT NULL,
-        digest BLOB NOT NULL, genome BLOB NOT NULL)""",
-    """CREATE TABLE generations (
-        generation INTEGER PRIMARY KEY, evaluations INTEGER NOT NULL, simulations INTEGER NOT NULL,
-        failures INTEGER NOT NULL, median_fitness REAL, best_id INTEGER, best_fitness REAL,
-        best_speed_m_s REAL, wall_s REAL NOT NULL, cpu_s REAL NOT NULL)""",
-    """CREATE TABLE audits (
-        id INTEGER PRIMARY KEY, status TEXT NOT NULL, speed_m_s REAL NOT NULL,
-        audited_speed_m_s REAL NOT NULL)""",
-    """CREATE TABLE matches (
-        generation INTEGER NOT NULL, first INTEGER NOT NULL, second INTEGER,
-        first_score REAL NOT NULL, second_score REAL NOT NULL)""",
-    """CREATE TABLE standings (
-        generation INTEGER NOT NULL, id INTEGER NOT NULL, species INTEGER NOT NULL,
-        fitness REAL NOT NULL)""",
-    "CREATE TABLE traits (digest BLOB PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID",
-    "CREATE INDEX matches_by_generation ON matches (generation)",
-    "CREATE INDEX standings_by_generation ON standings (generation)",
-)
 
 
 @dataclass(frozen=True)
@@ -164,23 +141,55 @@ def _inflate(packed: bytes) -> bytes:
 
 
 class Store:
-    """An open run database. Each method that writes is one transaction."""
+    """An open run database. Quick generations share a transaction; any other write commits."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._db = database
+        self._torn = False  # Whether a write stopped half way.
+        self._commit_due = -math.inf
+        self._looked_up: dict[bytes, int | None] = {}  # Since the last generation was stored.
 
     @property
     def version(self) -> int:
         """Zero until `create` has been through."""
-        return int(self._db.execute("PRAGMA user_version").fetchone()[0])
+        return schema.version_of(self._db)
 
-    def create(self, **facts: Any) -> None:
+    @property
+    def committed(self) -> bool:
+        return not self._db.in_transaction
+
+    def commit(self) -> None:
+        """Put the generations that are waiting on disk, unless one of them is not whole."""
+        with self._db:
+            if self._torn:
+                self._db.rollback()
+        self._torn, self._commit_due = False, time.monotonic() + COMMIT_EVERY_S
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        """One of its own, which may be too large for memory."""
+        self.commit()
+        self._db.execute("PRAGMA cache_spill = ON")
         with self._db:
             self._db.execute("BEGIN")
-            for statement in _SCHEMA:
-                self._db.execute(statement)
-            self._db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            yield
+        self._commit_due = -math.inf
+
+    def create(self, **facts: Any) -> None:
+        with self._transaction():
+            schema.create_tables(self._db)
             self._set_facts(facts)
+
+    @cached_property
+    def _index(self) -> DigestIndex:
+        """Only a search needs it, and so only a search changes an earlier format to this one."""
+        with self._transaction():
+            if self.version < schema.FORMAT_VERSION:
+                schema.migrate(self._db)
+        index = DigestIndex(self._db, self.fact("digests_filed") or 0)
+        with self._transaction():
+            index.note(index.filed)
+        return index
 
     def fact(self, name: str) -> Any:
         row = self._db.execute("SELECT json FROM facts WHERE name = ?", (name,)).fetchone()
@@ -192,7 +201,7 @@ class Store:
         return experiment.world, experiment.creature_task, experiment.space
 
     def set_facts(self, **facts: Any) -> None:
-        with self._db:
+        with self._transaction():
             self._set_facts(facts)
 
     def _set_facts(self, facts: dict[str, Any]) -> None:
@@ -203,28 +212,40 @@ class Store:
         self, row: Generation, births: Sequence[Birth], season: Season | None, **facts: Any
     ) -> None:
         """Store a generation, or the rest of one that an earlier budget cut short."""
-        with self._db:
-            if season is not None:
-                self._replace_season(row.generation, births[0].id, season)
-            for id_, parents, genome, digest, phenotype, result, traits in births:
+        index, next_id = self._index, births[-1].id + 1
+        if self.committed:  # Pages that spilled to the file would lock readers out until a commit.
+            self._db.execute("PRAGMA cache_spill = OFF")
+        self._torn = True
+        if season is not None:
+            self._replace_season(row.generation, births[0].id, season)
+        self._add_births(row.generation, births)
+        index.note(births[0].id)
+        self._db.execute("REPLACE INTO generations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+        self._set_facts(facts)
+        self._torn = False
+        if next_id >= index.filed + digests.BATCH:
+            with self._transaction():
+                index.file(next_id)
+                self._set_facts({"digests_filed": next_id})
+        elif time.monotonic() >= self._commit_due:
+            self.commit()
+
+    def _add_births(self, generation: int, births: Sequence[Birth]) -> None:
+        body_ids, self._looked_up = self._looked_up, {}
+        bodies, measures, individuals = [], [], []
+        for id_, parents, genome, digest, phenotype, result, traits in births:
+            body = body_ids[digest] if digest in body_ids else self._body_id(digest)
+            if body is None:
+                body = body_ids[digest] = id_
                 scores = result.status.value, result.fitness, result.distance_m, result.speed_m_s
-                if phenotype:
-                    # Another machine may decode a cut generation's body a rounding apart.
-                    self._db.execute(
-                        """INSERT OR REPLACE INTO bodies VALUES (?, ?, ?, ?, ?, ?, ?)
-                        ON CONFLICT (digest) DO NOTHING""",
-                        (digest, id_, *scores, _deflate(phenotype, 6)),
-                    )
-                if traits:
-                    self._db.execute(
-                        "INSERT OR IGNORE INTO traits VALUES (?, ?)", (digest, json.dumps(traits))
-                    )
-                self._db.execute(
-                    "REPLACE INTO individuals VALUES (?, ?, ?, ?, ?)",
-                    (id_, row.generation, str(list(parents)), digest, _deflate(genome, 1)),
-                )
-            self._db.execute("REPLACE INTO generations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
-            self._set_facts(facts)
+                bodies.append((digest, id_, *scores, _deflate(phenotype, 6)))
+            if phenotype and traits:
+                measures.append((body, json.dumps(traits)))
+            individuals.append((id_, generation, str(list(parents)), body, _deflate(genome, 1)))
+        # Another machine may decode a cut generation's body a rounding apart.
+        self._db.executemany("REPLACE INTO bodies VALUES (?, ?, ?, ?, ?, ?, ?)", bodies)
+        self._db.executemany("REPLACE INTO traits VALUES (?, ?)", measures)
+        self._db.executemany("REPLACE INTO individuals VALUES (?, ?, ?, ?, ?)", individuals)
 
     def _replace_season(self, generation: int, first_id: int, season: Season) -> None:
         self._db.execute("DELETE FROM bodies WHERE first_id >= ?", (first_id,))
@@ -245,7 +266,7 @@ class Store:
     def add_audits(self, audits: dict[int, Audit], **facts: Any) -> None:
         """What the table has no column for goes in a fact."""
         rows = [(i, a.status.value, *astuple(a)[1:]) for i, a in audits.items()]
-        with self._db:
+        with self._transaction():
             self._db.executemany(
                 "REPLACE INTO audits VALUES (?, ?, ?, ?)", (row[:4] for row in rows)
             )
@@ -266,24 +287,29 @@ class Store:
         ).fetchone()
         return 0 if row is None else int(row[0]) + 1
 
+    def _body_id(self, digest: bytes) -> int | None:
+        row = self._index.find(digest)
+        return None if row is None else int(row[0])
+
     def known_result(self, digest: bytes) -> Result | None:
-        row = self._db.execute(
-            "SELECT status, fitness, distance_m, speed_m_s FROM bodies WHERE digest = ?", (digest,)
-        ).fetchone()
-        return None if row is None else Result(Status(row[0]), *row[1:])
+        row = self._index.find(digest)
+        self._looked_up[digest] = row and row[0]
+        return None if row is None else Result(Status(row[1]), *row[2:])
 
     def known_traits(self, digest: bytes) -> dict[str, float] | None:
-        row = self._db.execute("SELECT json FROM traits WHERE digest = ?", (digest,)).fetchone()
-        return None if row is None else json.loads(row[0])
+        body = self._body_id(digest)
+        rows = self._db.execute("SELECT json FROM traits WHERE body = ?", (body,))
+        return next((json.loads(text) for (text,) in rows), None)
 
     def traits(self, id_: int) -> dict[str, float]:
-        row = self._db.execute("SELECT digest FROM individuals WHERE id = ?", (id_,)).fetchone()
-        return self.known_traits(row[0]) or {}
+        query = f"SELECT digest FROM {schema.individuals_with_bodies(self._db)} WHERE id = ?"
+        ((digest,),) = self._db.execute(query, (id_,))
+        return self.known_traits(digest) or {}
 
     def individuals(self, first: int, count: int) -> list[Individual]:
         rows = self._db.execute(
-            """SELECT id, generation, parents, status, fitness, distance_m, speed_m_s, genome,
-            creature FROM individuals JOIN bodies USING (digest) WHERE id >= ? AND id < ?
+            f"""SELECT id, generation, parents, status, fitness, distance_m, speed_m_s, genome,
+            creature FROM {schema.individuals_with_bodies(self._db)} WHERE id >= ? AND id < ?
             ORDER BY id""",
             (first, first + count),
         ).fetchall()
@@ -311,16 +337,30 @@ class Store:
     def fittest(self, count: int, start: int, end: int) -> list[Individual]:
         """The fittest of those with ids from `start` up to `end`, one for each phenotype."""
         rows = self._db.execute(
-            """SELECT min(id) FROM individuals CROSS JOIN bodies USING (digest)
+            f"""SELECT min(id) FROM {schema.individuals_with_bodies(self._db)}
             WHERE id >= ? AND id < ? AND status = 'ok'
-            GROUP BY digest ORDER BY fitness DESC, 1 LIMIT ?""",
+            GROUP BY first_id ORDER BY fitness DESC, 1 LIMIT ?""",
             (start, end, count),
         ).fetchall()
         return [self.individual(id_) for (id_,) in rows]
 
-    def history(self) -> list[Generation]:
-        rows = self._db.execute("SELECT * FROM generations ORDER BY generation")
-        return [Generation(*row) for row in rows]
+    def history(self, first: int = 0, count: int = -1) -> list[Generation]:
+        rows = self._db.execute(
+            "SELECT * FROM generations WHERE generation >= ? ORDER BY generation LIMIT ?",
+            (first, count),
+        )
+        return list(map(Generation._make, rows))
+
+    def records(self, generations: int) -> list[Generation]:
+        """Of the first so many generations, those whose best had not been the best before."""
+        rows = self._db.execute(
+            """SELECT * FROM generations WHERE generation IN (
+                SELECT min(generation) FROM generations
+                WHERE best_id IS NOT NULL AND generation < ? GROUP BY best_id)
+            ORDER BY generation""",
+            (generations,),
+        )
+        return list(map(Generation._make, rows))
 
     def latest(self, within: int = 2**62) -> Generation:
         """The last generation that ended within so many evaluations; a blank one if none did."""
@@ -341,12 +381,13 @@ def open_store(path: Path) -> Iterator[Store]:
     try:
         with closing(sqlite3.connect(path, timeout=_WAIT_FOR_READERS_S)) as database:
             store = Store(database)
-            if store.version > FORMAT_VERSION:
+            if store.version > schema.FORMAT_VERSION:
                 raise InputError(
                     f"{path} has format version {store.version}, and this amble reads up to "
-                    f"{FORMAT_VERSION}: upgrade amble"
+                    f"{schema.FORMAT_VERSION}: upgrade amble"
                 )
             yield store
+            store.commit()
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorname in ("SQLITE_NOTADB", "SQLITE_CORRUPT", "SQLITE_ERROR"):
             raise InputError(f"{path} is damaged, or not an amble run: {error}") from None

@@ -46,6 +46,7 @@ class Search(ABC, Generic[Options]):
     options_type: ClassVar[type[SearchOptions]] = SearchOptions
     works_with: ClassVar[type[Any]] = Encoding
     traits: Sequence[str] = ()  # What it is told of each sound trial, besides the fitness.
+    keeps_archive: ClassVar[bool] = False  # If so, it is told even of a generation cut short.
 
     def __init__(self, encoding: Encoding[Any, Any], options: Options) -> None:
         self.encoding = encoding
@@ -67,6 +68,10 @@ class Search(ABC, Generic[Options]):
     def carried(self) -> list[Scored]:
         """After `ask`: the survivors whose fitness `tell` will set against the new ones'."""
         return self.survivors
+
+    def stored_archive(self) -> dict[str, Any] | None:
+        """Where it `keeps_archive`: that, as JSON values, for readers of the run."""
+        return None
 
     def newcomers(self, rng: np.random.Generator, count: int | None = None) -> list[Proposal]:
         """A first generation: the founders, topped up with their mutants; else random genomes."""

@@ -54,7 +54,7 @@ def _natural_ranges(space: Space[Any]) -> dict[str, list[float]]:
 class MapElites(Search[MapElitesOptions]):
     """MAP-Elites: an archive of the fittest of each size and make-up, or of other traits."""
 
-    options_type = MapElitesOptions
+    options_type, keeps_archive = MapElitesOptions, True
 
     def __init__(self, encoding: Encoding[Any, Any], options: MapElitesOptions) -> None:
         self.traits = options.descriptors or usual_descriptors(encoding, behaviour=False)
@@ -92,7 +92,10 @@ class MapElites(Search[MapElitesOptions]):
         self.memory = {"ranges": ranges, "places": list(map(list, elites))}
 
     def archive(self) -> dict[str, Any]:
-        """As JSON values, for readers of the run. Each elite is its id and then its place."""
+        return self.stored_archive()
+
+    def stored_archive(self) -> dict[str, Any]:
+        """Each elite is its id and then its place."""
         places = zip(self.survivors, self.memory.get("places", []), strict=True)
         return {
             "descriptors": list(self.traits),

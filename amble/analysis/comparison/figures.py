@@ -1,6 +1,7 @@
 """A contest's curves and final scores, as numbers and as figures."""
 
 from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from textwrap import fill
 from typing import Any, NamedTuple
 
@@ -42,17 +43,13 @@ def styles_for(contests: Sequence[Contest]) -> Styles:
 
 def curve_of(contender: Contender, axis: str) -> Curve:
     """The best so far, from when every run has a score. A finished run holds its last."""
-    clocks = [np.array([getattr(row, axis) for row in run.history]) for run in contender.runs]
-    skipped = contender.experiment.first_contender
-    firsts = (next(g for g in run.history if g.evaluations > skipped) for run in contender.runs)
-    x = np.linspace(
-        max(getattr(g, axis) for g in firsts), max(c[-1] for c in clocks), _CURVE_POINTS
-    )
+    runs, clock = contender.runs, attrgetter(axis)
+    skipped = [contender.experiment.first_contender]
+    firsts = (run.history[run.history.at("evaluations", skipped)[0].generation + 1] for run in runs)
+    lasts = (run.history[-1] for run in runs)
+    x = np.linspace(max(map(clock, firsts)), max(map(clock, lasts)), _CURVE_POINTS)
     x = np.unique(x.round() if axis == "evaluations" else x)
-    best = [
-        np.nan_to_num(best_so_far(run))[np.searchsorted(clock, x, side="right") - 1]
-        for run, clock in zip(contender.runs, clocks, strict=True)
-    ]
+    best = [np.nan_to_num(best_so_far(run, run.history.at(axis, x))) for run in runs]
     return Curve(x, *median_interval(best))
 
 
