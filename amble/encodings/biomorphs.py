@@ -13,7 +13,7 @@ from scipy import ndimage
 
 from amble.creatures.spaces import Array, BodySpace
 from amble.creatures.voxel import Material, VoxelCreature
-from amble.encodings.base import Encoding
+from amble.encodings.remembering import Remembering
 from amble.errors import InputError
 from amble.settings import Settings
 
@@ -84,7 +84,7 @@ class BiomorphOptions(Settings):
     leap_chance: float = Field(default=0.5, ge=0, le=1)  # That a mutation redraws its gene.
 
 
-class Biomorph(Encoding[Genes, BiomorphOptions]):
+class Biomorph(Remembering[Genes, BiomorphOptions]):
     """Dawkins's tree of 9 genes: four angles, four lengths and a depth."""
 
     options_type = BiomorphOptions
@@ -100,11 +100,11 @@ class Biomorph(Encoding[Genes, BiomorphOptions]):
 
     def mutate(self, genome: Genes, rng: np.random.Generator) -> Genes:
         """Change one gene, trying again while the body stays the same."""
-        body = self.decode(genome).materials
+        body = self.phenotype(genome).materials
         for _ in range(_MOST_TRIES):
             vary = self._leap if rng.random() < self.options.leap_chance else self.step
             child = vary(genome, rng)
-            if (self.decode(child).materials != body).any():
+            if (self.phenotype(child).materials != body).any():
                 break
         return child
 

@@ -10,6 +10,7 @@ from pydantic import Field
 from amble.creatures.spaces import Array, BodySpace, StringSpace, Vector, VectorSpace
 from amble.encodings.base import Genome, Invertible, Options
 from amble.encodings.painting import MATERIAL_VALUES, paint, values_per_cell
+from amble.encodings.remembering import Remembering
 from amble.encodings.vectors import USUAL_REACH, VectorEncoding, VectorOptions, two_point
 from amble.settings import Settings
 
@@ -32,7 +33,7 @@ class DirectBodyOptions(Settings):
     fill: float = Field(default=0.35, gt=0, le=1)  # The chance that a drawn cell is present.
 
 
-class DirectBody(Direct[Cells, DirectBodyOptions]):
+class DirectBody(Direct[Cells, DirectBodyOptions], Remembering[Cells, DirectBodyOptions]):
     """Genes for every cell."""
 
     # As in Cheney et al. 2013, a genome is [x, y, z, 5]: a presence bit and four scores.
@@ -58,7 +59,7 @@ class DirectBody(Direct[Cells, DirectBodyOptions]):
 
     def mutate(self, genome: Cells, rng: np.random.Generator) -> Cells:
         """Redraw cells until the body changes: most lie outside a small body, and are silent."""
-        child, body = genome.copy(), self.decode(genome)
+        child, body = genome.copy(), self.phenotype(genome)
         cells = child.reshape(-1, self._genes)
         tuning = self.space.tissue.evolved and rng.random() < _TUNING_CHANCE
         genes = slice(MATERIAL_VALUES if tuning else 0, None)
@@ -66,14 +67,14 @@ class DirectBody(Direct[Cells, DirectBodyOptions]):
             count = max(1, rng.binomial(len(cells), self.options.mutation_rate))
             drawn = self._draw(count, rng)
             cells[rng.choice(len(cells), count, replace=False), genes] = drawn[:, genes]
-            if self.space.distance(self.decode(child), body):
+            if self.space.distance(self.phenotype(child), body):
                 break
         return child
 
     def crossover(self, fitter: Cells, other: Cells, rng: np.random.Generator) -> Cells:
         """Cut both along one plane, so that neighbouring cells are inherited together."""
         axis = int(rng.integers(3))
-        before = np.indices(self.shape)[axis] < rng.integers(1, self.shape[axis])
+        before = np.indices(self.shape, sparse=True)[axis] < rng.integers(1, self.shape[axis])
         return np.where((before ^ (rng.random() < 0.5))[..., None], fitter, other)
 
     def express(self, genome: Cells) -> Array:

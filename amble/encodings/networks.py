@@ -5,7 +5,6 @@ import random
 import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from graphlib import TopologicalSorter
 from types import SimpleNamespace
 from typing import Any, ClassVar, TypeVar
 
@@ -91,14 +90,20 @@ class Network(DefaultGenome):
         for (source, target), link in self.connections.items():
             if link.enabled:
                 links[target][source] = link.weight
-        values = {-1 - index: row for index, row in enumerate(inputs)}
-        for key in TopologicalSorter(links).static_order():
-            if key in links:
+        values: dict[int, NDArray[np.float64]] = {-1 - i: row for i, row in enumerate(inputs)}
+
+        def value_of(key: int) -> NDArray[np.float64]:
+            """Nodes that lead to no output are never worked out."""
+            if key not in values:
                 total = np.zeros(inputs.shape[1])
                 for source, weight in links[key].items():
-                    total += weight * values[source]
+                    total += weight * value_of(source)
                 values[key] = FUNCTIONS[self.nodes[key].activation](total)
-        return np.array([values[key] for key in range(count)])
+            return values[key]
+
+        outputs = np.array([value_of(key) for key in range(count)])
+        values.clear()  # The function refers to itself, which would keep them until a collection.
+        return outputs
 
 
 def _number(name: str, mean: float, spread: float = 0, rate: float = 0, step: float = 0) -> Any:

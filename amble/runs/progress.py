@@ -13,7 +13,7 @@ from amble.units import score_text
 
 Item = TypeVar("Item")
 
-_LOG_EVERY_S = 10
+_DRAW_EVERY_S, _LOG_EVERY_S = 0.02, 10
 _console = Console(stderr=True)  # One, so that a line said while the bar runs goes above it.
 
 
@@ -41,14 +41,15 @@ def with_progress(
     with Progress(*columns, console=_console, disable=not live, redirect_stdout=False) as bar:
         status = _status(start, start, total, timed)
         task = bar.add_task(status, total=total, completed=start.evaluations)
-        next_line, said = 0.0, -1
+        due, shown = 0.0, -1
         for row in rows:
-            status = _status(row, start, total, timed)
-            bar.update(task, completed=row.evaluations, description=status)
-            due = time.monotonic() >= next_line or row.evaluations == total
-            if not live and due and row.evaluations != said:
-                say(status)
-                next_line, said = time.monotonic() + _LOG_EVERY_S, row.evaluations
+            if (time.monotonic() >= due or row.evaluations == total) and row.evaluations != shown:
+                status = _status(row, start, total, timed)
+                bar.update(task, completed=row.evaluations, description=status)
+                if not live:
+                    say(status)
+                due = time.monotonic() + (_DRAW_EVERY_S if live else _LOG_EVERY_S)
+                shown = row.evaluations
             yield row
 
 

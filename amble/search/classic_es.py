@@ -47,7 +47,9 @@ class OnePlusOne(Search[OnePlusOneOptions]):
         if self.survivors:
             success = scored[0].fitness >= self.survivors[0].fitness
             change = (success - SUCCESS_RATE) / np.sqrt(len(scored[0].genome) + 1)
-            log_step = float(np.clip(self.memory["log_step"] + change, *_LOG_STEPS))
+            log_step = float(
+                min(max(self.memory["log_step"] + change, _LOG_STEPS[0]), _LOG_STEPS[1])
+            )
         self.memory = {"log_step": log_step}
         self.survivors = fittest_first(viable(scored) + self.survivors)[:1]
 

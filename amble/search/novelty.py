@@ -11,6 +11,7 @@ from amble.creatures.spaces import Array
 from amble.encodings.base import Encoding
 from amble.search.base import Proposal, Scored, Search, SearchOptions, tournament_winners, viable
 from amble.search.genetic import by_rank
+from amble.search.packing import packed, unpacked
 from amble.search.traits import Descriptors, usual_descriptors
 
 _ARCHIVED_SHARE = 0.1  # Of each generation.
@@ -60,9 +61,10 @@ class NoveltySearch(Search[NoveltyOptions]):
             return
         options, pool = self.options, children + self.survivors
         points = np.array([[each.traits[name] for name in self.traits] for each in pool])
-        # Each entry is an id and a point. One that is still alive must not be its own neighbour.
-        archive, alive = self.memory.get("archive", []), {each.id for each in pool}
-        past = np.reshape([p for id_, *p in archive if id_ not in alive], (-1, len(self.traits)))
+        # Each row is an id and a point. One that is still alive must not be its own neighbour.
+        archive = unpacked(self.memory.get("archive", [])).reshape(-1, 1 + len(self.traits))
+        ids = np.array([each.id for each in pool])
+        past = archive[~np.isin(archive[:, 0], ids), 1:]
         novel = novelty(points, past, options.neighbours)
         fitness = np.array([each.fitness for each in pool])
         merit = options.fitness_weight * by_rank(fitness)
@@ -71,5 +73,5 @@ class NoveltySearch(Search[NoveltyOptions]):
 
         count = max(round(_ARCHIVED_SHARE * options.population), 1)
         newest = np.argsort(-novel[: len(children)], kind="stable")[:count]
-        archive = [[pool[i].id, *points[i].tolist()] for i in newest] + archive
-        self.memory = {"archive": archive[: options.archive]}
+        archive = np.vstack([np.column_stack([ids, points])[newest], archive])
+        self.memory = {"archive": packed(archive[: options.archive])}

@@ -8,6 +8,7 @@ from amble.creatures.spaces import Array
 from amble.encodings import direct
 from amble.encodings.base import Genome, Options
 from amble.encodings.learned.base import Learned, TrainingOptions
+from amble.encodings.learned.files import Map
 
 
 class Denoiser(Learned[Genome, Options], direct.Direct[Genome, Options]):
@@ -34,6 +35,10 @@ class BodyDenoiser(Denoiser[direct.Cells, Any], direct.DirectBody):
         fill, materials = self.options.fill, self.space.symbols - 1
         odds = [1 - fill] + [fill / materials] * materials
         return models.GridDenoiser(self.shape, odds, self.options.channels, self.options.noise)
+
+    def use(self, trained: Map) -> None:
+        super().use(trained)
+        self.forget()
 
 
 class VectorDenoiserOptions(direct.DirectVectorOptions, TrainingOptions):
