@@ -7,7 +7,7 @@ import time
 
 import numpy as np
 import pytest
-from conftest import AMBLE, run_amble
+from conftest import run_amble
 from test_runs import record
 
 import amble
@@ -19,6 +19,12 @@ evaluations = 500
 video = false
 world = { settle_cycles = 1, warmup_cycles = 1, cycles = 2 }
 search_options = { population = 8 }
+"""
+# So that a run this short has many commits, each of a few generations, to be stopped between.
+COMMITTING_OFTEN = """
+import runpy, amble.runs.store
+amble.runs.store.COMMIT_EVERY_S = 0.015
+runpy.run_module("amble", run_name="__main__")
 """
 
 
@@ -35,7 +41,8 @@ def unbroken(settings):
 
 
 def launch(*arguments, **options):
-    return subprocess.Popen([*AMBLE, *arguments], stderr=subprocess.PIPE, text=True, **options)
+    command = [sys.executable, "-c", COMMITTING_OFTEN, *arguments]
+    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options)
 
 
 def wait_for(condition, process):

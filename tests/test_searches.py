@@ -253,3 +253,21 @@ def test_bodies_and_brains_take_turns_beside_the_others_best():
             assert all(each.genome[1 - kept] is not best.genome[1 - kept] for each in scored)
         best = max([*scored, best or scored[0]], key=lambda each: each.fitness)
         assert all(best.id in ids and len(ids) <= 11 for ids in search.memory["populations"])
+
+
+def test_cma_es_takes_the_path_of_its_library_left_to_itself():
+    from cmaes import CMA
+
+    search, rng = new_search("cmaes", population=8), np.random.default_rng(0)
+    told(search, range(8))
+    plain = CMA(np.zeros(8), search.encoding.options.step, population_size=8)
+    for seed in range(10):
+        plain.reseed_rng(int(np.random.default_rng(seed).integers(2**32)))
+        genomes = [genome for genome, _ in search.ask(np.random.default_rng(seed))]
+        assert np.array(genomes) == pytest.approx(
+            np.array([plain.ask() for _ in genomes]), abs=1e-5
+        )
+        fitness = rng.random(8)
+        search.tell([Scored(0, *each) for each in zip(genomes, fitness, strict=True)])
+        plain.tell([(g.astype(float), -f) for g, f in zip(genomes, fitness, strict=True)])
+        search.memory = json.loads(json.dumps(search.memory))
