@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import mujoco
 import numba
 import numpy as np
 
@@ -41,13 +42,14 @@ def bare_steps(creature, task):
     simulation = trial_for(creature, task, WORLD).start(precise=False)
     engine, states = simulation.engine, []
     engine._rig = simulation.rig._replace(rules=simulation.rig.rules._replace(steps_per_tick=1))
-    data = engine.data
     for _ in range(WORLD.total_cycles * WORLD.steps_per_second):
-        before = data.qvel.copy(), data.qpos.copy()
+        before = engine.qvel.copy(), engine.qpos.copy()
         simulation.advance(1)
-        states.append(np.concatenate([before[0], data.qfrc_applied, before[1]]))
+        states.append(np.concatenate([before[0], engine.loads, before[1]]))
+    model = mujoco.MjModel.from_xml_string(engine.text)
+    data = mujoco.MjData(model)
     views, states = (data.qpos, data.qvel, data.qfrc_applied), np.array(states)
-    return lambda: replay(engine.model._address, data._address, *views, states)
+    return lambda: replay(model._address, data._address, *views, states)
 
 
 def evolved(task: str, folder: Path) -> list:

@@ -35,6 +35,23 @@ def pair(joint, limits=(), second=BOX):
     return JointedCreature([Part(BOX), Part(second, 0, (0.2, 0, 0), joint=joint, limits=limits)])
 
 
+def tongs():
+    """Its brain closes them."""
+    arms = [
+        Part((0.6, 0.1, 0.1), 0, (0.1, y, 0), joint="revolute", limits=(1.2,))
+        for y in (0.15, -0.15)
+    ]
+    brain = Brain([], ["sum"] * 2, [(0, 0, 0, -0.5), (0, 1, 0, 0.5)], [(1, 0, 0), (2, 0, 1)])
+    return JointedCreature([Part((0.2, 0.4, 0.2)), *arms], brain=brain)
+
+
+def mirror(simulation):
+    """The same model in MuJoCo's own bindings."""
+    model = mujoco.MjModel.from_xml_string(simulation.engine.text)
+    mujoco.mj_forward(model, data := mujoco.MjData(model))
+    return model, data
+
+
 @pytest.mark.parametrize("task", ["walk", "swim", "jump"])
 def test_a_limp_creature_goes_nowhere(world, task):
     limp = [each.with_brain(None) for each in (*founders(6), quadruped(), snake())]
@@ -55,14 +72,50 @@ def test_nothing_moves_its_centre_of_mass_or_gains_spin_in_free_space(world):
 
 def test_the_engines_own_state_keeps_to_the_momentum_guard():
     simulation = RigidSimulation(waving(snake()), JointedWorld(water_drag=0), on_land=False)
-    start = simulation.engine.data.subtree_com[1].copy()
+    model, data = mirror(simulation)
+    start = data.subtree_com[1].copy()
     simulation.advance(900)
-    assert np.abs(simulation.engine.data.subtree_com[1] - start).max() < 2e-3
+    data.qpos = simulation.engine.qpos
+    mujoco.mj_forward(model, data)
+    assert np.abs(data.subtree_com[1] - start).max() < 2e-3
+
+
+@pytest.mark.parametrize(
+    ("world", "setting"),
+    [
+        ({}, {}),
+        ({}, {"precise": True}),
+        ({"friction": 0.3, "steps_per_second": 60}, {}),
+        ({}, {"on_land": False}),
+        ({}, {"rival": waving(snake())}),
+    ],
+)
+@pytest.mark.parametrize("friction", [True, False])
+def test_each_step_is_the_one_that_mj_step_takes(world, setting, friction):
+    """MuJoCo's solver, which has the precise setting and crowded steps, stops at a tolerance."""
+    solved = set()
+    for creature in (*founders(2), waving(snake()), waving(quadruped()), tongs()):
+        simulation = RigidSimulation(creature, JointedWorld(**world), **setting)
+        engine, (model, data) = simulation.engine, mirror(simulation)
+        engine._rig = simulation.rig._replace(rules=simulation.rig.rules._replace(steps_per_tick=1))
+        engine.set_friction(friction)
+        model.geom_condim[:], model.opt.tolerance = 3 if friction else 1, 0
+        for _ in range(100):
+            simulation.rig.vectors[: at.TWIRL + 1] = 0  # The momentum guard is not MuJoCo's.
+            simulation.rig.counts[at.ADRIFT] = 0
+            data.qpos, data.qvel = engine.qpos, engine.qvel
+            simulation.advance(1)
+            data.qfrc_applied = engine.loads
+            mujoco.mj_step(model, data)
+            ours = data.ncon <= engine.machine.contacts.room
+            assert np.abs(engine.qvel - data.qvel).max() < (1e-9 if ours else 1e-4)
+            solved.add(ours if data.ncon else None)
+    assert (not setting.get("precise")) in solved
 
 
 def test_flailing_in_the_air_falls_like_a_stone():
     simulation = RigidSimulation(waving(snake()), JointedWorld())
-    simulation.engine.data.qpos[2] += 30
+    simulation.engine.qpos[2] += 30
     simulation.engine.halt()
     path = simulation.advance(60)
     fallen = path.centre_m[0] - path.centre_m[-1]
@@ -139,7 +192,7 @@ def test_a_free_hinge_turns_at_the_worlds_joint_speed(world):
 def test_water_stops_a_box_in_the_distance_that_its_faces_give(axis):
     world = JointedWorld()
     simulation = RigidSimulation(JointedCreature([Part(BOX)]), world, on_land=False)
-    simulation.engine.data.qvel[axis] = 1
+    simulation.engine.qvel[axis] = 1
     simulation.engine.set_friction(True)
     expected = world.density * BOX[axis] / (2 * world.water_drag)
     assert simulation.advance(120).centre_m[-1, axis] == pytest.approx(expected - 1 / 120, rel=1e-5)
@@ -199,13 +252,7 @@ def test_walking_feet_feel_the_floor_about_as_often_in_both_engines():
 
 
 def test_limbs_cannot_pass_through_each_other_and_feel_it(world):
-    arms = [
-        Part((0.6, 0.1, 0.1), 0, (0.1, y, 0), joint="revolute", limits=(1.2,))
-        for y in (0.15, -0.15)
-    ]
-    tongs = JointedCreature([Part((0.2, 0.4, 0.2)), *arms])
-    simulation = RigidSimulation(tongs, world, on_land=False, every_touch=True)
-    simulation.command([-0.5, 0.5])
+    simulation = RigidSimulation(tongs(), world, on_land=False, every_touch=True)
     simulation.advance(30)
     assert simulation.rig.hinges[:, at.ANGLE] == pytest.approx([-0.17, 0.17], abs=0.03)
     assert simulation.rig.parts[:, at.TOUCH + 6].tolist() == [-1, 1, 1]
@@ -240,7 +287,7 @@ def test_the_precise_setting_halves_the_step_and_keeps_the_gait():
     assert (
         quick.rig.rules.step_s
         == 2 * precise.rig.rules.step_s
-        == 2 * precise.engine.model.opt.timestep
+        == 2 * mirror(precise)[0].opt.timestep
     )
     assert precise.advance(300).distance_m == pytest.approx(quick.advance(300).distance_m, rel=0.1)
 
@@ -293,7 +340,7 @@ def test_honest_thrashing_and_a_long_fall_are_not_taken_for_leaks(world):
         "ok"
     }
     simulation = RigidSimulation(quadruped(), JointedWorld())
-    simulation.engine.data.qpos[2] += 2
+    simulation.engine.qpos[2] += 2
     simulation.engine.halt()
     assert simulation.advance(90).centre_m[-1, 2] < 0.3
 
@@ -307,6 +354,7 @@ def test_a_blow_up_is_a_status(world):
 def test_a_fatal_error_in_mujoco_ends_only_its_own_trial(monkeypatch, tmp_path, capfd, memory):
     """So small an arena overflows. Unguarded, MuJoCo would drop contacts or exit the process."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(mujoco_engine, "contact_room", lambda _: 0)  # Only its solver needs one.
     creatures = [waving(quadruped()), waving(pair("twist"))] * 2
     expected = amble.evaluate(creatures)
     monkeypatch.setattr(mujoco_engine, "MEMORY_BYTES", memory)

@@ -36,4 +36,8 @@ class CreatureEnv(TrialEnv):
     def _begin(self, case: int) -> RigidPilot:
         simulation = self._trial.start(self.precise, case, every_touch=True)
         assert isinstance(simulation, RigidSimulation)
-        return RigidPilot(simulation)
+        if simulation.world.engine != "mujoco" or simulation.diverged:
+            return RigidPilot(simulation)
+        from amble.physics.rigid.mujoco_pilot import MujocoPilot
+
+        return MujocoPilot(simulation)

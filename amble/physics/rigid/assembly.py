@@ -9,7 +9,7 @@ from amble.creatures.boxes import Floats
 from amble.creatures.brains import Sense
 from amble.creatures.jointed import JointedCreature, Part, corners_of
 from amble.creatures.mechanics import drag_of, mechanics_of
-from amble.geometry import UNTURNED, Turn, Vector, about, compose, rotate
+from amble.geometry import ORIGIN, UNTURNED, Turn, Vector, about, compose, rotate
 from amble.physics.circuit import NO_BRAIN, Circuit, circuit_of
 from amble.physics.rigid import rig as at
 from amble.physics.rigid.rig import Actor, Brains, Rig, Rules
@@ -31,8 +31,10 @@ def _turned_corners(creature: JointedCreature, turn: Turn) -> tuple[Floats, Turn
 
 
 def _alone(creature: JointedCreature, on_land: bool) -> Place:
-    (_, _, z), turn = _turned_corners(creature, _LEAN if on_land else UNTURNED)
-    return (0.0, 0.0, (_DROP_M - z.min()) * on_land), turn
+    if not on_land:
+        return ORIGIN, creature.parts[0].turn
+    (_, _, z), turn = _turned_corners(creature, _LEAN)
+    return (0.0, 0.0, _DROP_M - z.min()), turn
 
 
 def _behind_the_line(creature: JointedCreature, side: int) -> Place:
@@ -92,12 +94,12 @@ def rig_of(actors: Sequence[Actor], world: JointedWorld, on_land: bool, precise:
     return Rig(parts, hinges, vectors, np.zeros(at.COUNTS, np.int64), rules)
 
 
-_IDLE = circuit_of(NO_BRAIN, 1, False)._replace(steps=0)
+IDLE = circuit_of(NO_BRAIN, 1, False)._replace(steps=0)
 
 
 def brains_of(actors: Sequence[Actor], world: JointedWorld, precise: bool) -> Brains:
     """Their sensors' sites and their muscles are rows of the rig's tables."""
-    circuits: list[Circuit] = [_IDLE, _IDLE]
+    circuits: list[Circuit] = [IDLE, IDLE]
     first_hinge = 0
     for number, (creature, _, _, first) in enumerate(actors):
         row_of = {hinge: first_hinge + i for i, hinge in enumerate(creature.hinges)}

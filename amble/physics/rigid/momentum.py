@@ -36,30 +36,36 @@ def mean_of(parts: Floats, first: int, end: int, column: int) -> Vector:
 
 
 @inline
-def _angular(parts: Floats, part: int, arm: Vector, velocity: Vector, spin: Vector) -> Vector:
-    turn = get4(parts, part, at.TURN)
-    own = rotate(turn, times(unrotate(turn, spin), get3(parts, part, at.INERTIA)))
-    return add(own, scale(cross(arm, velocity), parts[part, at.MASS]))
-
-
-@inline
 def angular_momentum(parts: Floats, centre: Vector) -> Vector:
     total = ORIGIN
     for part in range(len(parts)):
-        arm = sub(get3(parts, part, at.CENTRE), centre)
-        motion = get3(parts, part, at.VELOCITY), get3(parts, part, at.SPIN)
-        total = add(total, _angular(parts, part, arm, motion[0], motion[1]))
+        turn, arm = get4(parts, part, at.TURN), sub(get3(parts, part, at.CENTRE), centre)
+        spin = unrotate(turn, get3(parts, part, at.SPIN))
+        own = rotate(turn, times(spin, get3(parts, part, at.INERTIA)))
+        orbit = scale(cross(arm, get3(parts, part, at.VELOCITY)), parts[part, at.MASS])
+        total = add(total, add(own, orbit))
     return total
 
 
 @inline
-def _if_spun(parts: Floats, centre: Vector, spin: Vector) -> Vector:
-    """The angular momentum of the whole, turning as one piece."""
-    total = ORIGIN
+def _inertia(parts: Floats, centre: Vector) -> tuple[Vector, Vector, Vector]:
+    """The angular momentum of the whole, turning as one piece about x, about y and about z."""
+    about_x = about_y = about_z = ORIGIN
     for part in range(len(parts)):
-        arm = sub(get3(parts, part, at.CENTRE), centre)
-        total = add(total, _angular(parts, part, arm, cross(spin, arm), spin))
-    return total
+        w, i, j, k = turn = get4(parts, part, at.TURN)
+        x, y, z = sub(get3(parts, part, at.CENTRE), centre)
+        own, mass = get3(parts, part, at.INERTIA), parts[part, at.MASS]
+        # The world's axes in the part's frame, and what its mass adds at that distance.
+        axis = 1 - 2 * (j * j + k * k), 2 * (i * j - k * w), 2 * (i * k + j * w)
+        orbit = scale((y * y + z * z, -x * y, -x * z), mass)
+        about_x = add(about_x, add(rotate(turn, times(axis, own)), orbit))
+        axis = 2 * (i * j + k * w), 1 - 2 * (i * i + k * k), 2 * (j * k - i * w)
+        orbit = scale((-x * y, x * x + z * z, -y * z), mass)
+        about_y = add(about_y, add(rotate(turn, times(axis, own)), orbit))
+        axis = 2 * (i * k - j * w), 2 * (j * k + i * w), 1 - 2 * (i * i + j * j)
+        orbit = scale((-x * z, -y * z, x * x + y * y), mass)
+        about_z = add(about_z, add(rotate(turn, times(axis, own)), orbit))
+    return about_x, about_y, about_z
 
 
 @inline
@@ -86,8 +92,7 @@ def restore(rig: Rig) -> None:
     shift = sub(get3(vectors, at.DUE_CENTRE, 0), centre)
     kick = sub(get3(vectors, at.DUE_VELOCITY, 0), mean_of(parts, 0, len(parts), at.VELOCITY))
     lost = sub(get3(vectors, at.DUE_SPIN, 0), angular_momentum(parts, centre))
-    x, y = _if_spun(parts, centre, (1.0, 0.0, 0.0)), _if_spun(parts, centre, (0.0, 1.0, 0.0))
-    z = _if_spun(parts, centre, (0.0, 0.0, 1.0))
+    x, y, z = _inertia(parts, centre)
     twirl = dot(lost, cross(y, z)), dot(lost, cross(z, x)), dot(lost, cross(x, y))
     twirl = scale(twirl, 1 / dot(x, cross(y, z)))
     for part in range(len(parts)):

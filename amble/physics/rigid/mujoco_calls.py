@@ -1,7 +1,11 @@
 """Calling MuJoCo's C library from a kernel, and surviving its errors.
 
 MuJoCo ends the process on an error unless its log handler jumps out of the call, which is what its
-own bindings do. `step` leaves a landing place for that jump where only its own thread finds it.
+own bindings do. A kernel leaves a landing place for that jump where only its own thread finds it:
+
+    if landed(jump_to(place)): ...  # An error brings it back here.
+    ...
+    jump_to(0)
 """
 
 import ctypes
@@ -16,7 +20,6 @@ from llvmlite import ir
 from numba import carray, cfunc, types
 from numba.core import cgutils
 from numba.extending import intrinsic
-from numpy.typing import NDArray
 
 from amble.compiled import inline
 
@@ -30,14 +33,35 @@ _key = (ctypes.c_int64 * 4)()  # A Py_tss_t.
 ctypes.pythonapi.PyThread_tss_create(_key)
 
 
-def _external(name: str, function: Any, result: Any, arguments: int) -> Any:
+def _external(name: str, function: Any, result: Any, words: int, *more: Any) -> Any:
     """Linked by name, since an address in a kernel would keep it out of the disk cache."""
     llvm.add_symbol(f"amble_{name}", ctypes.cast(function, ctypes.c_void_p).value)
-    return types.ExternalFunction(f"amble_{name}", result(*[types.intp] * arguments))
+    return types.ExternalFunction(f"amble_{name}", result(*[types.intp] * words, *more))
 
 
-_kinematics = _external("step1", library.mj_step1, types.void, 2)
-_dynamics = _external("step2", library.mj_step2, types.void, 2)
+def _stage(name: str, *more: Any) -> Any:
+    """It takes the addresses of a model and of its data."""
+    return _external(name, library[name], types.void, 2, *more)
+
+
+def _collider(first: int, second: int) -> Any:
+    """(model, data, where to write its contacts, geom, geom, margin) -> how many"""
+    kinds = int(mujoco.mjtGeom.mjNGEOMTYPES)
+    function = (ctypes.c_void_p * kinds * kinds).in_dll(library, "mjCOLLISIONFUNC")[first][second]
+    rest = types.intc, types.intc, types.float64
+    return _external(f"collide{first}_{second}", function, types.intc, 3, *rest)
+
+
+mj_kinematics, mj_comPos, mj_comVel = map(_stage, ("mj_kinematics", "mj_comPos", "mj_comVel"))
+mj_makeM, mj_factorM, mj_collision = map(_stage, ("mj_makeM", "mj_factorM", "mj_collision"))
+mj_makeConstraint = _stage("mj_makeConstraint")
+mj_referenceConstraint = _stage("mj_referenceConstraint")
+mj_fwdAcceleration = _stage("mj_fwdAcceleration")
+mj_Euler, mj_step2 = _stage("mj_Euler"), _stage("mj_step2")
+mj_rne = _stage("mj_rne", types.intc, types.intp)
+mj_makeData = _external("mj_makeData", library.mj_makeData, types.intp, 1)
+_PLANE, _BOX = int(mujoco.mjtGeom.mjGEOM_PLANE), int(mujoco.mjtGeom.mjGEOM_BOX)
+plane_box, box_box = _collider(_PLANE, _BOX), _collider(_BOX, _BOX)
 _keep = _external("keep", ctypes.pythonapi.PyThread_tss_set, types.intc, 2)
 _recall = _external("recall", ctypes.pythonapi.PyThread_tss_get, types.intp, 1)
 _jump = _external("jump", _system["longjmp" if os.name == "nt" else "_longjmp"], types.void, 2)
@@ -57,7 +81,7 @@ def _key_address(typing: Any) -> Any:
 
 
 @intrinsic
-def _landed(typing: Any, landing: Any) -> Any:
+def landed(typing: Any, landing: Any) -> Any:
     """`setjmp`. Its second argument is for Windows, where zero means: do not unwind."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -90,15 +114,7 @@ if mujoco.get_mjcb_time() is None:  # The bindings' profiling clock takes a sixt
 
 
 @inline
-def step(model: int, data: int, landing: NDArray[np.int64], integrate: bool) -> bool:
-    """Integrate, then bring poses, velocities and contacts up to date. False after an error."""
-    address = np.intp(landing.ctypes.data)
-    _keep(_key_address(), address)
-    if _landed(address):
-        _keep(_key_address(), 0)
-        return False
-    if integrate:
-        _dynamics(model, data)
-    _kinematics(model, data)
-    _keep(_key_address(), 0)
-    return True
+def jump_to(landing: int) -> int:
+    """Where this thread's errors go from now on. Zero is nowhere."""
+    _keep(_key_address(), landing)
+    return landing

@@ -78,6 +78,7 @@ class Stage(NamedTuple):
     actors: Sequence[Actor]
     world: JointedWorld
     felt: Sequence[int]  # The parts whose touch somebody reads.
+    precise: bool
 
 
 class Engine(Protocol):

@@ -59,10 +59,11 @@ class RigidSimulation:
         self.world, self.tick, self.diverged = world, 0, False
         self.actors = cast(creature, rival, world, on_land)
         self.rig = rig_of(self.actors, world, on_land, precise)
-        self._brains = brains_of(self.actors, world, precise)
-        felt = range(len(self.rig.parts)) if every_touch else felt_by(self._brains)
+        self.brains = brains_of(self.actors, world, precise)
+        felt = range(len(self.rig.parts)) if every_touch else felt_by(self.brains)
         try:
-            self.engine = _engine_named(world.engine)(Stage(self.actors, world, felt), self.rig)
+            stage = Stage(self.actors, world, felt, precise)
+            self.engine = _engine_named(world.engine)(stage, self.rig)
             if on_land and rival is None:
                 self._settle()
         except EngineError:
@@ -106,7 +107,7 @@ class RigidSimulation:
         counts = self.rig.counts
         counts[at.ROW] = 0
         try:
-            self.engine.run(self._brains, record)
+            self.engine.run(self.brains, record)
         except EngineError:
             counts[at.DIVERGED] = 1
         done, self.diverged = max(int(counts[at.ROW]) - 1, 0), bool(counts[at.DIVERGED])
