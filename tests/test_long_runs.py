@@ -20,7 +20,7 @@ from amble.runs import digests, schema
 from amble.runs.defaults import resolve
 from amble.runs.history import evaluations_in, recording
 from amble.runs.loop import generations
-from amble.runs.paging import History
+from amble.runs.paging import History, Individuals
 from amble.runs.store import Store, open_store
 from amble.search import SEARCHES
 
@@ -183,6 +183,15 @@ def test_a_history_on_disk_answers_as_the_whole_list_would(long_run):
     ]
     firsts = {row.best_id: row for row in rows[::-1]}
     assert history.records() == sorted(firsts.values())
+
+
+def test_a_lineage_follows_first_parents_from_page_to_page(long_run, monkeypatch):
+    monkeypatch.setattr(Individuals, "page", 4)
+    everyone = amble.open_run(long_run[0]).individuals
+    line = list(everyone.lineage(-1))
+    assert (line[0].id, line[-1].parents) == (299, ())
+    assert [everyone[each.parents[0]] for each in line[:-1]] == line[1:]
+    assert len(line) > 9
 
 
 def test_opening_and_resuming_read_only_the_end_of_the_history(long_run, tmp_path, monkeypatch):

@@ -43,6 +43,7 @@ from amble.settings import Settings
 from amble.units import score_text
 
 _STRENGTHS = (-2.0, -1.0, 0.0, 1.0, 2.0)
+_MOST_RIVALS = 1000  # Of a run's record holders, when the least like its champion is sought.
 _CYCLES_A_STEP = 3
 
 
@@ -150,7 +151,8 @@ def _ends(run: Run, other: Run | str | PathLike[str] | None) -> tuple[End, End]:
     first = End(champion.phenotype, run, champion.id)
     if other is None:
         records = sorted(row.best_id for row in run.history.records() if row.best_id is not None)
-        rivals = (End(run.individuals[i].phenotype, run, i) for i in records[len(records) // 3 :])
+        later = records[len(records) // 3 :: len(records) // _MOST_RIVALS + 1]
+        rivals = (End(run.individuals[i].phenotype, run, i) for i in later)
         return first, max(rivals, key=lambda end: space.distance(first.phenotype, end.phenotype))
     if isinstance(other, Run) or Path(other).is_dir():
         second = finished(other)

@@ -73,6 +73,17 @@ class Individuals(Paged[Individual]):
     def _read(self, store: Store, first: int, count: int) -> list[Individual]:
         return store.individuals(first, count)
 
+    def lineage(self, id_: int) -> Iterator[Individual]:
+        """That individual, its first parent, that one's, and so on back to one with none."""
+        line = [self[id_]]
+        yield line[0]
+        while parents := line[-1].parents:
+            with open_store(self._path) as store:
+                line = [store.individual(parents[0])]
+                while line[-1].parents and len(line) < self.page:
+                    line.append(store.individual(line[-1].parents[0]))
+            yield from line
+
 
 class History(Paged[Generation]):
     """A run's generations by number. The last page, which is all of most runs, is in memory."""

@@ -98,8 +98,8 @@ def tournament_winners(
     ranked: Sequence[Scored], count: int, entrants: int, rng: np.random.Generator
 ) -> list[Scored]:
     """Of `count` tournaments among those `ranked` best first: in that order, and each once."""
-    ranks = rng.integers(len(ranked), size=(count, entrants)).min(axis=1)
-    return [ranked[rank] for rank in sorted(set(ranks.tolist()))]
+    ranks = rng.integers(len(ranked), size=(count, entrants)).tolist()
+    return [ranked[rank] for rank in sorted(set(map(min, ranks)))]
 
 
 def viable(scored: Sequence[Scored]) -> list[Scored]:

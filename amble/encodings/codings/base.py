@@ -69,7 +69,8 @@ class Coding(Encoding[Array, Options]):
         return self.inner.growth(self.genes(genome))
 
     def penalty(self, genome: Array) -> float:
-        return self.inner.penalty(self.genes(genome))
+        has_one = self.inner_type.penalty is not Encoding.penalty  # Most would decode for nothing.
+        return self.inner.penalty(self.genes(genome)) if has_one else 0.0
 
 
 @cache
