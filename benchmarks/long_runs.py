@@ -121,7 +121,18 @@ def report(runs: list[Path], folder: Path) -> None:
     print(f"report of {len(runs)} such runs, written again by amble resume: {seconds:.1f} s")
 
 
-def main(evaluations: int = 200_000, methods: tuple[str, ...] = METHODS) -> None:
+def bodies(folder: Path) -> None:
+    """All but the physics of a usual run. Its first generations, which import, are left out."""
+    settings = {"task": "voxels", "size": 10, "fitness": speckled, "progress": False}
+    for encoding in ("cppn", "direct", "field"):
+        run = amble.evolve(encoding=encoding, evaluations=3000, out=folder / encoding, **settings)
+        first, last = run.history[2], run.history[-1]
+        ms = 1e3 * (last.cpu_s - first.cpu_s) / (last.evaluations - first.evaluations)
+        size = (run.folder / "run.sqlite").stat().st_size / run.evaluations
+        print(f"{encoding}, 10x10x10, no physics: {ms:.2f} ms and {size:,.0f} bytes an evaluation")
+
+
+def main(evaluations: int = 150_000, methods: tuple[str, ...] = METHODS) -> None:
     print(f"Long runs of {evaluations:,} evaluations")
     with tempfile.TemporaryDirectory() as scratch:
         runs = [Path(scratch) / method for method in methods]
@@ -129,6 +140,7 @@ def main(evaluations: int = 200_000, methods: tuple[str, ...] = METHODS) -> None
             evolve(method, evaluations, folder)
             reopen(method, evaluations, folder)
         report(runs, Path(scratch) / "comparison")
+        bodies(Path(scratch))
 
 
 def every_search(evaluations: int, searches: tuple[str, ...]) -> None:
