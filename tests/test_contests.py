@@ -171,3 +171,12 @@ def test_brains_coevolve_under_their_own_searches(tmp_path, method):
         small_run(tmp_path / "pieces", evaluations=23, **settings).folder, 45, progress=False
     )
     assert record(tmp_path / "whole") == record(tmp_path / "pieces")
+
+
+def test_a_knockout_of_players_ranks_a_later_loser_above_an_earlier_one(tmp_path):
+    settings = {"task": "dilemma-contest", "pairing": "knockout", "evaluations": 15 * 8}
+    run = amble.evolve(out=tmp_path, search_options={"population": 16}, progress=False, **settings)
+    for season in map(run.season, range(8)):
+        rounds = Counter(id_ for match in season.matches for id_ in match[:2])
+        ranked = [rounds[each.id] for each in sorted(season.standings, key=lambda e: e.fitness)]
+        assert ranked == [1] * 8 + [2] * 4 + [3] * 2 + [4] * 2

@@ -11,7 +11,7 @@ from amble.envs.costs import less_cost
 from amble.envs.evaluation import solve
 from amble.envs.trials import Status, trial_for
 from amble.parallel import thread_map
-from amble.runs.contests import play
+from amble.runs.contests import play, top_score
 from amble.runs.experiment import Experiment
 from amble.runs.store import Store
 from amble.search.pairings import Tournament
@@ -74,7 +74,8 @@ def _play_off(
     ]
     bests = (each.id for number in generations for each in store.season(number).bests)
     creatures = {id_: store.individual(id_).phenotype for id_ in bests}
-    tournament = Tournament("all", [list(creatures)], [None], np.random.default_rng(0))
+    rng = np.random.default_rng(0)
+    tournament = Tournament("all", [list(creatures)], [None], rng, top_score(experiment))
     play(tournament, creatures, experiment, workers, precise=True)
     fitness = tournament.fitness()
     for id_ in sorted(creatures, key=lambda id_: -fitness[id_]):

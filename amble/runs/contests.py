@@ -17,6 +17,8 @@ from amble.search.base import Proposal
 from amble.search.coevolution import Coevolution
 from amble.search.pairings import Pair, Tournament
 
+_ARENA_POINTS = 2  # Two creatures share them.
+
 
 def _referee(experiment: Experiment, precise: bool) -> Callable[[Any, Any], tuple[float, float]]:
     """It scores two phenotypes. A second that is None is the block, or a game's yardstick."""
@@ -25,7 +27,8 @@ def _referee(experiment: Experiment, precise: bool) -> Callable[[Any, Any], tupl
         result = run_trial(
             trial_for(first, experiment.task, experiment.world, rival=second), precise
         )
-        return (result.fitness, 2 - result.fitness) if result.status == Status.OK else (0.0, 0.0)
+        sound = result.status == Status.OK
+        return (result.fitness, _ARENA_POINTS - result.fitness) if sound else (0.0, 0.0)
 
     if experiment.simulated:
         return in_the_arena
@@ -34,6 +37,12 @@ def _referee(experiment: Experiment, precise: bool) -> Callable[[Any, Any], tupl
     return lambda first, second: (
         (game.fitness(first), 0.0) if second is None else game.meet(first, second)
     )
+
+
+def top_score(experiment: Experiment) -> float:
+    """The most that one side can take from a match."""
+    game = None if experiment.simulated else experiment.problem()
+    return game.top_score if isinstance(game, Game) else _ARENA_POINTS
 
 
 def play(
@@ -82,7 +91,7 @@ def judge_contests(
     earlier = {id_ for id_ in players if id_ is not None and id_ < first_id}
     phenotypes = born | {id_: store.individual(id_).phenotype for id_ in earlier}
 
-    tournament = Tournament(str(experiment.pairing), teams, search.bests, rng)
+    tournament = Tournament(str(experiment.pairing), teams, search.bests, rng, top_score(experiment))
     refused = min(len(unusable), budget)
     matches, whole = play(tournament, phenotypes, experiment, workers, budget - refused)
     fitness, whole = tournament.fitness(), whole and refused == len(unusable)
