@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from typing import TypeVar
 
 T = TypeVar("T")
+_MOST_LISTED, _NEAREST_LISTED = 30, 5
 
 
 class InputError(ValueError):
@@ -22,10 +23,13 @@ def concerning(subject: object) -> Iterator[None]:
 
 
 def unknown_name(kind: str, name: object, known: Iterable[str]) -> str:
-    """Say that `name` is no known `kind`, and suggest the nearest that is."""
-    choices = sorted(known)
-    nearest = get_close_matches(str(name).lower(), choices, n=1, cutoff=0.5)
+    """Say that `name` is no known `kind`, suggest the nearest that is, and list some or all."""
+    choices, typed = sorted(known), str(name).lower()
+    nearest = get_close_matches(typed, choices, n=1, cutoff=0.5)
     hint = f"; did you mean {nearest[0]!r}?" if nearest else "."
+    if len(choices) > _MOST_LISTED:
+        few = ", ".join(get_close_matches(typed, choices, n=_NEAREST_LISTED, cutoff=0))
+        return f"unknown {kind} {name!r}{hint} The nearest of {len(choices)} choices: {few}"
     return f"unknown {kind} {name!r}{hint} Choices: {', '.join(choices) or 'none'}"
 
 

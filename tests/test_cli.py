@@ -214,3 +214,10 @@ def test_help_loads_nothing_heavy():
     loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "typer" in loaded
     assert not loaded & {"numba", "scipy", "matplotlib", "neat", "torch"}
+
+
+@pytest.mark.parametrize("line", ["evolve --set populaton=9", "compare --vary populaton=8,9"])
+def test_an_unknown_setting_is_told_only_the_nearest(cli, line):
+    said = cli(line)[2]
+    assert "choices: population, " in said
+    assert len(said) < 220
