@@ -2,7 +2,9 @@
 
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from importlib import import_module
 from inspect import isabstract
 from pathlib import Path
@@ -16,6 +18,17 @@ Base = TypeVar("Base")
 # Those that have been passed in or found, so that one defined in a function has a name too.
 known: dict[str, Any] = {}
 _NAMELESS = "#"  # It marks a function that no module holds, such as a lambda.
+_lent: ContextVar[Mapping[str, Any]] = ContextVar("lent")
+
+
+@contextmanager
+def lent(things: Mapping[str, Any]) -> Iterator[None]:
+    """Know these in this thread alone: a cluster's worker serves users whose names may clash."""
+    token = _lent.set(things)
+    try:
+        yield
+    finally:
+        _lent.reset(token)
 
 
 def is_plugin(name: str) -> bool:
@@ -60,7 +73,7 @@ def find(name: str, base: type[Base], may_import: bool = False) -> type[Base]:
 
     Importing runs code, so a name that comes from a run's folder needs the user's word.
     """
-    found = known.get(name) or _held(name, "class", may_import)
+    found = _lent.get({}).get(name) or known.get(name) or _held(name, "class", may_import)
     if not isinstance(found, type) or not issubclass(found, base):
         hint = "; a plain function is given as fitness" * is_function(found)
         raise InputError(f"{name} is not a subclass of {base.__name__}{hint}")
@@ -99,6 +112,8 @@ def find_function(name: str, may_import: bool = False) -> Callable[..., Any]:
 
     It is not enough that its module is loaded, as it is for a class: a folder could name `exec`.
     """
+    if name in _lent.get({}):
+        return _lent.get()[name]  # type: ignore[no-any-return]
     if name not in known:
         if _NAMELESS in name:
             raise InputError(

@@ -125,7 +125,6 @@ def test_gathering_is_a_cppn_run_that_counts_against_the_budget(source, tmp_path
 def test_stopping_after_any_generation_of_any_stage_changes_nothing(
     settings, tmp_path, monkeypatch
 ):
-    from amble.runs import evolution
 
     whole = learned_run(tmp_path / "whole", **settings)
     for stage in whole.stages:
@@ -138,7 +137,7 @@ def test_stopping_after_any_generation_of_any_stage_changes_nothing(
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(evolution, "append_history", stop)
+        patch.setattr("amble.runs.history.HistoryFile.follow", stop)
         with pytest.raises(KeyboardInterrupt):
             learned_run(tmp_path / "pieces", **settings)
         for _ in whole.history[1:]:

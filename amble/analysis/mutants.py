@@ -12,6 +12,7 @@ from amble.analysis.subject import genome_under_study, parent_of, scores
 from amble.files import write_text
 from amble.runs.folder import EVOLVABILITY
 from amble.runs.run import Run
+from amble.runs.sites.base import Workers
 from amble.settings import Settings, read_document
 
 # Losses of fitness, as shares of the parent's.
@@ -52,7 +53,7 @@ class Offspring(Settings):
         return "lethal" if loss > LETHAL_LOSS * whole else "worse"
 
 
-def breed(run: Run, sampling: Sampling, workers: int, trust: bool = False) -> Offspring:
+def breed(run: Run, sampling: Sampling, workers: Workers, trust: bool = False) -> Offspring:
     """Mutate the parent once, many times over; then walk from it with no selection."""
     encoding, genome, parent = genome_under_study(run, trust)
     space, origin = encoding.space, parent.phenotype
@@ -87,7 +88,7 @@ def stored_sample(run: Run) -> Offspring | None:
     return kept if kept.evaluations == run.evaluations else None
 
 
-def store_sample(run: Run, workers: int) -> None:
+def store_sample(run: Run, workers: Workers) -> None:
     """It adds a few per cent to the run's cost."""
     count = min(max(run.evaluations // 30, 10), 100)
     sample = Offspring(evaluations=run.evaluations)

@@ -11,6 +11,7 @@ from amble.envs.trials import Status
 from amble.errors import InputError
 from amble.runs.folder import STORE
 from amble.runs.run import Run, open_run
+from amble.runs.sites.base import Workers, site_of
 from amble.runs.store import Individual, open_store
 
 
@@ -46,7 +47,7 @@ def genome_under_study(run: Run, trust: bool) -> tuple[Encoding[Any, Any], Any, 
     return encoding, encoding.from_bytes(parent.genome), parent
 
 
-def scores(run: Run, phenotypes: list[Any], workers: int) -> list[Result]:
+def scores(run: Run, phenotypes: list[Any], workers: Workers) -> list[Result]:
     """As the run's search would have scored them. Repeats are simulated once.
 
     Where a task's scores are negative, a failed trial counts as the run's worst, and not as 0.
@@ -54,7 +55,7 @@ def scores(run: Run, phenotypes: list[Any], workers: int) -> list[Result]:
     experiment, space = run.experiment, run.experiment.space
     keys = list(map(space.to_bytes, phenotypes))
     distinct = dict(zip(keys, phenotypes, strict=True))
-    results = experiment.score(list(distinct.values()), workers)
+    results = site_of(workers).score(experiment, list(distinct.values()))
     worst = 0.0
     if any(each.status != Status.OK for each in results):  # To find it takes a pass over the run.
         with open_store(run.folder / STORE) as store:

@@ -24,6 +24,7 @@ from amble.cli.options import (
     Materials,
     Properties,
     SavedMap,
+    Scheduler,
     Size,
     Start,
     Task,
@@ -73,6 +74,7 @@ def evolve(
     evaluations: Budget = None,
     seed: Annotated[int | None, Option(help="Same seed, same run.  [default: 1]")] = None,
     workers: Workers = None,
+    scheduler: Scheduler = None,
     device: Device = None,
     out: Folder = None,
     video: Annotated[bool | None, Option(help="Film the champion.  [default: video]")] = None,
@@ -101,7 +103,8 @@ def evolve(
     settings |= given(start=start, cost=cost, materials=materials, properties=properties)
     settings |= given(fitness=fitness, bounds=bounds)
     settings |= assigned(assignments, settings, experiment)
-    printing.outcome(amble.evolve(experiment, out=out, workers=workers, **settings), as_json)
+    run = amble.evolve(experiment, out=out, workers=workers, scheduler=scheduler, **settings)
+    printing.outcome(run, as_json)
 
 
 @app.command()
@@ -112,10 +115,11 @@ def resume(
     encodings: Annotated[str | None, Option(help="Add these methods to a comparison.")] = None,
     trust: Trust = False,
     workers: Workers = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Finish or extend a run or a comparison."""
-    more = given(runs=runs, encodings=encodings, trust=trust)
+    more = given(runs=runs, encodings=encodings, trust=trust, scheduler=scheduler)
     printing.outcome(amble.resume(folder, evaluations, workers=workers, **more), as_json)
 
 
@@ -150,6 +154,7 @@ def compare(
     evaluations: Budget = None,
     seed: Annotated[int | None, Option(help="The first seed.  [default: 1]")] = None,
     workers: Workers = None,
+    scheduler: Scheduler = None,
     device: Device = None,
     out: Folder = None,
     video: Annotated[
@@ -160,7 +165,7 @@ def compare(
     """Run methods on equal budgets; write report.html."""
     settings = given(task=task, world=world, size=size, evaluations=evaluations, seed=seed)
     vary = [*(vary or []), *checked(assignments)]
-    settings |= given(runs=runs, vary=vary, baseline=baseline, video=video)
+    settings |= given(runs=runs, vary=vary, baseline=baseline, video=video, scheduler=scheduler)
     settings |= given(body=body, engine=engine, device=device, fitness=fitness, bounds=bounds)
     settings |= given(start=start, cost=cost, materials=materials, properties=properties)
     printing.outcome(amble.compare(encodings, out=out, workers=workers, **settings), as_json)

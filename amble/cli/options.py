@@ -37,6 +37,10 @@ Device = Annotated[
     str | None, Option(help="cpu, or cuda for voxel bodies on an NVIDIA GPU.  [default: cpu]")
 ]
 Workers = Annotated[int | None, Option(help="Cores to use.  [default: all]")]
+Scheduler = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="Score trials on this Dask cluster, such as tcp://node1:8786."),
+]
 Folder = Annotated[Path | None, Option(help="A new or empty folder.  [default: one under runs/]")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Trust = Annotated[

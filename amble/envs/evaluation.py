@@ -74,7 +74,7 @@ def run_trial(trial: Trial, precise: bool = False, record: bool = False) -> Resu
     return _unfit(trial) or _judged(trial, on_cpu(trial, precise, record), record)
 
 
-def _run_on_gpu(trials: Sequence[Trial], precise: bool, record: bool) -> list[Result]:
+def run_on_gpu(trials: Sequence[Trial], precise: bool, record: bool) -> list[Result]:
     results = {number: result for number, trial in enumerate(trials) if (result := _unfit(trial))}
     due = [number for number in range(len(trials)) if number not in results]
     for place, cases in on_gpu([trials[number] for number in due], precise, record):
@@ -143,7 +143,7 @@ def evaluate(
 
     trials = list(map(trial_of, bodies))
     if checked_device(device, *(trial.world for trial in trials)) == CUDA:
-        results: Iterable[Result] = _run_on_gpu(trials, precise, record)
+        results: Iterable[Result] = run_on_gpu(trials, precise, record)
     else:
         results = thread_map(lambda trial: run_trial(trial, precise, record), trials, workers)
     return [

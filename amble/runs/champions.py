@@ -1,6 +1,7 @@
 """Auditing a run's leading candidates, and naming its champion."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,9 @@ from amble.envs.audit import Audit, in_own_engine, with_other_engine
 from amble.envs.costs import less_cost
 from amble.envs.evaluation import solve
 from amble.envs.trials import Status, trial_for
-from amble.parallel import thread_map
 from amble.runs.contests import play, top_score
 from amble.runs.experiment import Experiment
+from amble.runs.sites.base import Site
 from amble.runs.store import Store
 from amble.search.pairings import Tournament
 
@@ -27,14 +28,21 @@ def _audit_of(experiment: Experiment, phenotype: Any) -> Audit:
     return Audit(Status.OK, fitness=again, audited_fitness=again)
 
 
-def _without_physics(experiment: Experiment, store: Store) -> tuple[int | None, dict[int, Audit]]:
+def _audits_of(experiment: Experiment, phenotypes: list[Any], site: Site) -> list[Audit]:
+    return site.map(experiment, partial(_audit_of, experiment), phenotypes)
+
+
+def _without_physics(
+    experiment: Experiment, store: Store, site: Site
+) -> tuple[int | None, dict[int, Audit]]:
     for fittest in store.leaders(1, experiment.first_contender, experiment.evaluations):
-        return fittest, {fittest: _audit_of(experiment, store.individual(fittest).phenotype)}
+        [audit] = _audits_of(experiment, [store.individual(fittest).phenotype], site)
+        return fittest, {fittest: audit}
     return None, {}
 
 
 def _best_audited(
-    experiment: Experiment, store: Store, workers: int
+    experiment: Experiment, store: Store, site: Site
 ) -> tuple[int | None, dict[int, Audit]]:
     first, total = experiment.first_contender, experiment.evaluations
     # The last leaders are often near copies with one flaw, so earlier ones are tried as well.
@@ -50,8 +58,8 @@ def _best_audited(
 
     audits = store.audits()
     due = [id_ for id_ in candidates if id_ not in audits]
-    trials = [trial_for(store.individual(id_).creature) for id_ in due]
-    for id_, audit in zip(due, thread_map(in_own_engine, trials, workers), strict=True):
+    creatures = [store.individual(id_).creature for id_ in due]
+    for id_, audit in zip(due, _audits_of(experiment, creatures, site), strict=True):
         first_span, later = net(audit.fitness, id_), net(audit.audited_fitness, id_)
         audits[id_] = replace(audit, fitness=first_span, audited_fitness=later)
 
@@ -64,7 +72,7 @@ def _best_audited(
 
 
 def _play_off(
-    experiment: Experiment, store: Store, workers: int
+    experiment: Experiment, store: Store, site: Site
 ) -> tuple[int | None, dict[int, Audit]]:
     """A later best need not beat an earlier one, so bests from all through the run meet."""
     last = store.latest().generation
@@ -76,21 +84,22 @@ def _play_off(
     creatures = {id_: store.individual(id_).phenotype for id_ in bests}
     rng = np.random.default_rng(0)
     tournament = Tournament("all", [list(creatures)], [None], rng, top_score(experiment))
-    play(tournament, creatures, experiment, workers, precise=True)
+    play(tournament, creatures, experiment, site, precise=True)
     fitness = tournament.fitness()
     for id_ in sorted(creatures, key=lambda id_: -fitness[id_]):
-        if (audit := _audit_of(experiment, creatures[id_])).status == Status.OK:
+        [audit] = _audits_of(experiment, [creatures[id_]], site)
+        if audit.status == Status.OK:
             return id_, {id_: audit}
     return None, {}
 
 
-def choose_champion(experiment: Experiment, store: Store, workers: int) -> None:
+def choose_champion(experiment: Experiment, store: Store, site: Site) -> None:
     best: int | None
     if not experiment.simulated and not experiment.pairing:
-        best, audits = _without_physics(experiment, store)
+        best, audits = _without_physics(experiment, store, site)
     else:
         choose = _play_off if experiment.pairing else _best_audited
-        best, audits = choose(experiment, store, workers)
+        best, audits = choose(experiment, store, site)
         # Only once it is chosen, so that what is installed changes no result.
         if best is not None and experiment.simulated:
             trial = trial_for(store.individual(best).creature)

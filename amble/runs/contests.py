@@ -1,6 +1,7 @@
 """Scoring a generation by contests. Each contest is one evaluation, as is each unusable body."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -9,34 +10,27 @@ import numpy as np
 from amble.envs.evaluation import Result, run_trial
 from amble.envs.problems.base import Game
 from amble.envs.trials import Status, body_status, trial_for
-from amble.parallel import thread_map
 from amble.runs.experiment import Experiment
 from amble.runs.judging import Judged, digest_of
+from amble.runs.sites.base import Site
 from amble.runs.store import Birth, Match, Season, Standing, Store
 from amble.search.base import Proposal
 from amble.search.coevolution import Coevolution
-from amble.search.pairings import Pair, Tournament
+from amble.search.pairings import Tournament
 
 _ARENA_POINTS = 2  # Two creatures share them.
 
 
-def _referee(experiment: Experiment, precise: bool) -> Callable[[Any, Any], tuple[float, float]]:
-    """It scores two phenotypes. A second that is None is the block, or a game's yardstick."""
-
-    def in_the_arena(first: Any, second: Any) -> tuple[float, float]:
-        result = run_trial(
-            trial_for(first, experiment.task, experiment.world, rival=second), precise
-        )
-        sound = result.status == Status.OK
-        return (result.fitness, _ARENA_POINTS - result.fitness) if sound else (0.0, 0.0)
-
-    if experiment.simulated:
-        return in_the_arena
-    game = experiment.problem()
-    assert isinstance(game, Game)
-    return lambda first, second: (
-        (game.fitness(first), 0.0) if second is None else game.meet(first, second)
-    )
+def _meet(experiment: Experiment, precise: bool, pair: tuple[Any, Any]) -> tuple[float, float]:
+    """The scores of two phenotypes. A second that is None is the block, or a game's yardstick."""
+    first, second = pair
+    if not experiment.simulated:
+        game = experiment.problem()
+        assert isinstance(game, Game)
+        return (game.fitness(first), 0.0) if second is None else game.meet(first, second)
+    result = run_trial(trial_for(first, experiment.task, experiment.world, rival=second), precise)
+    sound = result.status == Status.OK
+    return (result.fitness, _ARENA_POINTS - result.fitness) if sound else (0.0, 0.0)
 
 
 def top_score(experiment: Experiment) -> float:
@@ -49,20 +43,19 @@ def play(
     tournament: Tournament,
     players: Mapping[int, Any],
     experiment: Experiment,
-    workers: int,
+    site: Site,
     budget: int | None = None,
     precise: bool = False,
 ) -> tuple[list[Match], bool]:
     """The matches, and whether the budget let them all be played. A blow-up scores 0 for both."""
-    referee, threads = _referee(experiment, precise), workers if experiment.simulated else 1
-
-    def meet(pair: Pair) -> tuple[float, float]:
-        return referee(players[pair[0]], None if pair[1] is None else players[pair[1]])
-
+    meet = partial(_meet, experiment, precise)
     matches: list[Match] = []
     for pairs in tournament.rounds():
         allowed = pairs if budget is None else pairs[: budget - len(matches)]
-        for pair, scores in zip(allowed, thread_map(meet, allowed, threads), strict=True):
+        rivals = [
+            (players[one], None if other is None else players[other]) for one, other in allowed
+        ]
+        for pair, scores in zip(allowed, site.map(experiment, meet, rivals), strict=True):
             tournament.record(pair, scores)
             matches.append(Match(*pair, *scores))
         if len(allowed) < len(pairs):
@@ -78,7 +71,7 @@ def judge_contests(
     rng: np.random.Generator,
     experiment: Experiment,
     store: Store,
-    workers: int,
+    site: Site,
 ) -> Judged:
     encoding, teams = search.encoding, search.teams(first_id)
     born = {id_: encoding.phenotype(genome) for id_, (genome, _) in enumerate(asked, first_id)}
@@ -91,9 +84,11 @@ def judge_contests(
     earlier = {id_ for id_ in players if id_ is not None and id_ < first_id}
     phenotypes = born | {id_: store.individual(id_).phenotype for id_ in earlier}
 
-    tournament = Tournament(str(experiment.pairing), teams, search.bests, rng, top_score(experiment))
+    tournament = Tournament(
+        str(experiment.pairing), teams, search.bests, rng, top_score(experiment)
+    )
     refused = min(len(unusable), budget)
-    matches, whole = play(tournament, phenotypes, experiment, workers, budget - refused)
+    matches, whole = play(tournament, phenotypes, experiment, site, budget - refused)
     fitness, whole = tournament.fitness(), whole and refused == len(unusable)
     if whole:
         search.rescore(fitness)

@@ -17,7 +17,6 @@ from amble.envs.devices import CPU, checked_device
 from amble.envs.trials import trial_for
 from amble.errors import InputError
 from amble.files import write_text
-from amble.parallel import worker_count
 from amble.physics.rigid.simulation import check_installed
 from amble.plugins import is_plugin, name_of, short_name
 from amble.runs import folder as names
@@ -27,10 +26,12 @@ from amble.runs.experiment import Experiment, Method
 from amble.runs.folder import claimed, locked, map_at, vacant_folder
 from amble.runs.founders import founder_of
 from amble.runs.handover import check_learning
-from amble.runs.history import append_history, write_history
+from amble.runs.history import recording
 from amble.runs.loop import generations, new_search
 from amble.runs.progress import say, with_progress
 from amble.runs.run import Run, open_run
+from amble.runs.sites.base import Site, Workers, site_of
+from amble.runs.sites.choice import open_site
 from amble.runs.store import Store, open_store
 from amble.worlds import JointedWorld
 
@@ -44,6 +45,7 @@ def evolve(
     *,
     out: str | PathLike[str] | None = None,
     workers: int | None = None,
+    scheduler: object = None,
     progress: bool = True,
     **settings: Any,
 ) -> Run:
@@ -58,14 +60,19 @@ def evolve(
     `fitness` is your own function, to maximise, of what the task names: a "vector" (which may have
     `bounds`), "bits" or "voxels".
     `out` is a new or empty folder, by default a fresh one under `runs/`. `workers` is a number of
-    threads, by default one a core; it does not change the result.
+    threads, by default one a core. `scheduler` is the address of a Dask scheduler, or a Dask
+    cluster or client, whose workers then score the trials. Neither changes the result.
     """
     chosen = read_experiment(experiment, settings) if experiment else resolve(settings)
     name = short_name(name_of(settings.get("encoding") or chosen.encoding))
-    workers = worker_count(workers)
-    check_experiment(chosen)
-    folder = vacant_folder(out, Path("runs") / f"{name}-seed{chosen.seed}")
-    return start_run(chosen, folder, workers, progress)
+    usual = Path("runs") / f"{name}-seed{chosen.seed}"
+    with open_site(workers, scheduler) as site:
+        check_experiment(chosen)
+        vacant_folder(
+            out, usual
+        )  # Also before the wait for a cluster's workers, which may be long.
+        site.admit(chosen)
+        return start_run(chosen, vacant_folder(out, usual), site, progress)
 
 
 def check_experiment(experiment: Experiment) -> None:
@@ -98,14 +105,14 @@ def check_experiment(experiment: Experiment) -> None:
         founder_of(experiment, encoding)
 
 
-def start_run(experiment: Experiment, folder: Path, workers: int, progress: bool) -> Run:
+def start_run(experiment: Experiment, folder: Path, site: Site, progress: bool) -> Run:
     with claimed(folder):
         write_text(folder / names.EXPERIMENT, experiment.to_toml())
-        return _complete(experiment, folder, workers, progress)
+        return _complete(experiment, folder, site, progress)
 
 
 def resume_run(
-    folder: Path, changes: dict[str, Any], workers: int, progress: bool, trust: bool = False
+    folder: Path, changes: dict[str, Any], workers: Workers, progress: bool, trust: bool = False
 ) -> Run:
     """Go on with the folder's experiment, with `changes` in place of its settings."""
     if not (folder / names.EXPERIMENT).is_file():
@@ -113,7 +120,8 @@ def resume_run(
     with locked(folder):
         path = folder / names.EXPERIMENT
         experiment = read_experiment(path, changes, may_import=trust, begun=True)
-        return _complete(experiment, folder, workers, progress)
+        (site := site_of(workers)).admit(experiment)
+        return _complete(experiment, folder, site, progress)
 
 
 def _versions() -> dict[str, str]:
@@ -150,7 +158,7 @@ def _adopt(experiment: Experiment, folder: Path, store: Store) -> None:
         store.set_facts(experiment=settings)
 
 
-def _complete(experiment: Experiment, folder: Path, workers: int, progress: bool) -> Run:
+def _complete(experiment: Experiment, folder: Path, site: Site, progress: bool) -> Run:
     report = say if progress else lambda text: None
     with open_store(folder / names.STORE) as store:
         _adopt(experiment, folder, store)
@@ -158,16 +166,16 @@ def _complete(experiment: Experiment, folder: Path, workers: int, progress: bool
         if spent and (folder / names.SUMMARY).exists():
             return open_run(folder)
         report(f"Evolving {experiment.encoding} by {experiment.search} in {folder}")
-        _search(experiment, folder, store, workers, progress, report)
+        _search(experiment, folder, store, site, progress, report)
         if experiment.simulated:
             report("Auditing the leaders")
-        choose_champion(experiment, store, workers)
+        choose_champion(experiment, store, site)
     run = open_run(folder)
     filmed = experiment.video and experiment.simulated and run.champion
     report("Filming the champion" if filmed else "Saving the results")
     from amble.runs.results import write_results  # Matplotlib is slow to import.
 
-    write_results(run, workers)
+    write_results(run, site.threads)
     return run
 
 
@@ -175,16 +183,12 @@ def _search(
     experiment: Experiment,
     folder: Path,
     store: Store,
-    workers: int,
+    site: Site,
     progress: bool,
     report: Callable[[str], None],
 ) -> None:
-    history, last = folder / names.HISTORY, store.latest()
-    write_history(history, store.history())
-    rows = generations(experiment, store, folder, workers, report)
-    shown = with_progress(rows, last, experiment.evaluations, experiment.timed)
-    for row in shown if progress else rows:
-        if row.generation == last.generation:  # It completes one that a smaller budget cut short.
-            write_history(history, store.history())
-        else:
-            append_history(history, row)
+    with recording(store, folder / names.HISTORY) as record:
+        rows = generations(experiment, store, folder, site, report)
+        shown = with_progress(rows, store.latest(), experiment.evaluations, experiment.timed)
+        for _ in shown if progress else rows:
+            record()

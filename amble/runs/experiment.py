@@ -160,6 +160,10 @@ class Experiment(Method):
     def charged(self, result: Result, phenotype: Any) -> Result:
         return charged(result, self.cost, phenotype, (self.size,) * 3)
 
+    def simulates(self, task: str | None) -> bool:
+        """Whether a stage's own task has physics."""
+        return (task or self.task) not in PROBLEMS
+
     @property
     def simulated(self) -> bool:
         """Whether the task has physics, and so an audit and films."""

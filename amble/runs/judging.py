@@ -8,6 +8,7 @@ from amble.envs.devices import CPU
 from amble.envs.evaluation import Result
 from amble.envs.trials import Status
 from amble.runs.experiment import Experiment
+from amble.runs.sites.base import Site
 from amble.runs.store import Birth, Season, Store
 from amble.search.base import Proposal, Search
 from amble.search.traits import traits_of
@@ -35,7 +36,7 @@ def judge_alone(
     task: str,
     experiment: Experiment,
     store: Store,
-    workers: int,
+    site: Site,
 ) -> Judged:
     """Only phenotypes that are new to the run are simulated, or whose traits are newly needed."""
     proposals, encoding = asked[:budget], search.encoding
@@ -61,7 +62,7 @@ def judge_alone(
     # Largest first, so that no core idles behind one slow trial at the generation's end.
     order = sorted(new, key=lambda digest: -space.work(new[digest]))
     due = [new[digest] for digest in order]
-    fresh = experiment.score(due, workers, task, experiment.device or CPU)
+    fresh = site.score(experiment, due, task, experiment.device or CPU)
     results |= zip(order, fresh, strict=True)
     for digest in order if search.traits else ():
         if results[digest].status == Status.OK:

@@ -19,11 +19,11 @@ from amble.runs.folder import map_name
 from amble.runs.founders import founder_of
 from amble.runs.handover import hand_over
 from amble.runs.judging import Judged, judge_alone
+from amble.runs.sites.base import Workers, site_of
 from amble.runs.stages import stages_of
 from amble.runs.store import Birth, Generation, Store
 from amble.search.base import FAILED, Proposal, Scored, Search
 from amble.search.coevolution import Coevolution
-from amble.search.map_elites import MapElites
 
 
 def _named(search: Search[Any], traits: Mapping[str, float] | None) -> dict[str, float]:
@@ -90,15 +90,19 @@ def new_search(method: Method, space: Space[Any], experiment: Experiment) -> Sea
 
 
 def generations(
-    experiment: Experiment, store: Store, folder: Path, workers: int, report: Callable[[str], None]
+    experiment: Experiment,
+    store: Store,
+    folder: Path,
+    workers: Workers,
+    report: Callable[[str], None],
 ) -> Iterator[Generation]:
     """Run to the budget from wherever the store stands, yielding each generation once stored.
 
     A generation's chance depends on the seed and its number alone. One that the budget cuts
     short is stored but not told, so a larger budget asks for it again and goes on as if unbroken.
     """
-    spent, stages = store.latest(), stages_of(experiment)
-    wall_zero, cpu_zero = time.perf_counter() - spent.wall_s, time.process_time() - spent.cpu_s
+    spent, stages, site = store.latest(), stages_of(experiment), site_of(workers)
+    wall_zero, cpu_zero = time.perf_counter() - spent.wall_s, site.cpu_s() - spent.cpu_s
     for number, stage in enumerate(stages):
         if spent.evaluations >= stage.end:
             continue
@@ -127,21 +131,22 @@ def generations(
                 asked[0] = _the_start(search.encoding)
             due = asked, store.born_by(previous.generation), stage.end - previous.evaluations
             if isinstance(search, Coevolution):
-                judged = judge_contests(*due, search, rng, experiment, store, workers)
+                judged = judge_contests(*due, search, rng, experiment, store, site)
             else:
-                judged = judge_alone(*due, search, stage.task, experiment, store, workers)
-            row, facts = _summarise(previous, judged, experiment.first_contender), {}
+                judged = judge_alone(*due, search, stage.task, experiment, store, site)
+            row = _summarise(previous, judged, experiment.first_contender)
+            facts: dict[str, Any] = {}
             if judged.whole:
                 state = _tell(search, asked, judged.births)
                 facts["search"] = {"generation": row.generation, **state}
-            if isinstance(search, MapElites):
+            if search.keeps_archive:
                 if not judged.whole:  # The stage ends here, and its archive must miss nobody.
                     _tell(search, asked, judged.births)
-                facts["archive"] = search.archive()
+                facts["archive"] = search.stored_archive()
             previous = spent = row._replace(
                 simulations=(previous if judged.season else spent).simulations + judged.simulations,
                 wall_s=time.perf_counter() - wall_zero,
-                cpu_s=time.process_time() - cpu_zero,
+                cpu_s=site.cpu_s() - cpu_zero,
             )
             store.add_generation(spent, judged.births, judged.season, **facts)
             yield spent

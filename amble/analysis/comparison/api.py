@@ -22,6 +22,8 @@ from amble.runs.evolution import resume_run
 from amble.runs.folder import check_idle, claimed, copy_run, locked, vacant_folder
 from amble.runs.progress import say
 from amble.runs.run import Run
+from amble.runs.sites.base import Site
+from amble.runs.sites.choice import open_site
 
 _USUAL_FOLDER = Path("runs") / "comparison"
 
@@ -62,6 +64,7 @@ def compare(
     baseline: bool = True,
     out: str | PathLike[str] | None = None,
     workers: int | None = None,
+    scheduler: object = None,
     progress: bool = True,
     **settings: Any,
 ) -> Comparison:
@@ -72,13 +75,16 @@ def compare(
     `baseline` adds random search. `vary` maps settings to the values to cross.
     `settings` are `task`, `world`, `size`, `evaluations`, `body`, `start`, `cost`, `materials`,
     `properties`, `engine`, `device`, `fitness`, `bounds`, the first `seed`, and `video`: True films
-    every run's champion, and False leaves the clips and the race out of the report.
+    every run's champion, and False leaves the clips and the race out of the report. `workers` and
+    `scheduler` are as for `evolve`.
     """
     plan = new_plan(encodings, runs, read_sweep(vary), baseline, settings)
-    folder, workers = vacant_folder(out, _USUAL_FOLDER), worker_count(workers)
-    jobs = unfinished(plan, lambda job: folder / job.place, trust=False)
-    with claimed(folder):
-        return _complete(plan, jobs, folder, workers, progress)
+    folder = vacant_folder(out, _USUAL_FOLDER)
+    with open_site(workers, scheduler) as site:
+        jobs = unfinished(plan, lambda job: folder / job.place, site, trust=False)
+        folder = vacant_folder(out, _USUAL_FOLDER)  # The wait for a cluster may have been long.
+        with claimed(folder):
+            return _complete(plan, jobs, folder, site, progress)
 
 
 def resume(
@@ -89,20 +95,23 @@ def resume(
     encodings: Methods | None = None,
     trust: bool = False,
     workers: int | None = None,
+    scheduler: object = None,
     progress: bool = True,
 ) -> Run | Comparison:
     """Finish an interrupted run or comparison, or extend it to `evaluations` for each run.
 
     A comparison can also grow to `runs` of each method, and take more `encodings`. `trust` lets
-    amble import the classes that the folder names.
+    amble import the classes that the folder names. A run may go on with any `scheduler` or none,
+    wherever it began.
     """
-    folder, workers = Path(folder), worker_count(workers)
+    folder = Path(folder)
     if not (folder / names.COMPARISON).is_file():
         if runs is not None or encodings is not None:
             raise InputError(f"{folder} is not a comparison, so it takes no more runs or methods")
         changes = {} if evaluations is None else {"evaluations": evaluations}
-        return resume_run(folder, changes, workers, progress, trust)
-    with locked(folder):
+        with open_site(workers, scheduler) as site:
+            return resume_run(folder, changes, site, progress, trust)
+    with locked(folder), open_site(workers, scheduler) as site:
         plan = read_plan(folder)
         if evaluations is not None:
             plan = plan.with_budget(evaluations)
@@ -111,8 +120,8 @@ def resume(
             plan = with_methods(plan, encodings, seeds, trust)
         if runs is not None:
             plan = plan.with_runs(runs)
-        jobs = unfinished(plan, lambda job: folder / job.place, trust)
-        return _complete(plan, jobs, folder, workers, progress)
+        jobs = unfinished(plan, lambda job: folder / job.place, site, trust)
+        return _complete(plan, jobs, folder, site, progress)
 
 
 def merge(
@@ -127,14 +136,14 @@ def merge(
     if isinstance(folders, str | PathLike):
         raise InputError("merge takes a list of folders")
     plan, sources = merged([Path(each) for each in folders])
-    folder, workers = vacant_folder(out, _USUAL_FOLDER), worker_count(workers)
-    jobs = unfinished(plan, lambda job: sources.get(job.place, folder / job.place), trust)
+    folder, site = vacant_folder(out, _USUAL_FOLDER), Site(worker_count(workers))
+    jobs = unfinished(plan, lambda job: sources.get(job.place, folder / job.place), site, trust)
     for source in sources.values():
         check_idle(source)
     with claimed(folder):
         for place, source in sources.items():
             copy_run(source, folder / place)
-        return _complete(plan, jobs, folder, workers, progress)
+        return _complete(plan, jobs, folder, site, progress)
 
 
 def _row(job: Job, run: Run) -> Row:
@@ -145,15 +154,13 @@ def _row(job: Job, run: Run) -> Row:
     return Row(job.arm.method, job.seed, run.evaluations, *cells)
 
 
-def _complete(
-    plan: Plan, jobs: list[Job], folder: Path, workers: int, progress: bool
-) -> Comparison:
+def _complete(plan: Plan, jobs: list[Job], folder: Path, site: Site, progress: bool) -> Comparison:
     from amble.analysis.comparison.report import write_report  # Matplotlib is slow to import.
 
     plan.write(folder)
     if progress and jobs and len(plan.seeds) < (needed := fewest_runs(plan.tests)):
         say(f"No difference can pass the test with fewer than {needed} runs of each method")
-    finish(jobs, folder, workers, progress)
+    finish(jobs, folder, site, progress)
     contests = contests_of(plan, folder)
     runs = {run.folder: run for c in contests for each in c.contenders for run in each.runs}
     rows = [_row(job, runs[folder / job.place]) for job in plan.jobs()]
@@ -164,7 +171,7 @@ def _complete(
         say("Writing the report")
     tests = [pair for contest in contests for pair in contest.pairs]
     verdicts = [verdict_on(contest, len(tests)) for contest in contests]
-    write_report(contests, verdicts, folder, plan.clips, workers)
+    write_report(contests, verdicts, folder, plan.clips, site.threads)
     lines = (
         " ".join([f"{contest.condition}:"] * bool(contest.condition) + [headline, *details])
         for contest, (headline, details) in zip(contests, verdicts, strict=True)

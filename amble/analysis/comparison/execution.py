@@ -1,11 +1,12 @@
-"""Finishing a plan's runs, in a process for each core.
+"""Finishing a plan's runs: in a process for each core, or all together on a cluster or a GPU.
 
-Threads would queue for the GIL in decoding, training and cheap tasks, and blur each run's times.
+On this machine's cores, threads would queue for the GIL in decoding, training and cheap tasks.
 """
 
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,9 @@ from amble.runs.experiment import Experiment
 from amble.runs.history import evaluations_in
 from amble.runs.progress import say, with_progress
 from amble.runs.run import open_run
+from amble.runs.sites.base import Site
+from amble.runs.sites.gpu import GpuQueue
+from amble.runs.sites.shared import MOST_RUNS, SharedSite
 from amble.runs.store import Generation
 from amble.units import score_text
 
@@ -41,9 +45,10 @@ def _is_done(job: Job, place: Path) -> bool:
     return up_to_date(run.experiment) == planned and stored_sample(run) is not None
 
 
-def unfinished(plan: Plan, place_of: Callable[[Job], Path], trust: bool) -> list[Job]:
+def unfinished(plan: Plan, place_of: Callable[[Job], Path], site: Site, trust: bool) -> list[Job]:
     """The runs that have work left, once it is clear that they can do it."""
     jobs = [job for job in plan.jobs() if not _is_done(job, place_of(job))]
+    experiments = []
     for arm in plan.arms:
         if (first := arm.experiment(0)).simulated:  # The report films even finished runs.
             find_task(first.task, may_import=trust)
@@ -51,6 +56,9 @@ def unfinished(plan: Plan, place_of: Callable[[Job], Path], trust: bool) -> list
             experiment = resolve(arm.settings, may_import=trust, begun=True)
             if not all((place / names.EXPERIMENT).exists() for place in places):
                 check_experiment(experiment)
+            experiments.append(experiment)
+    for experiment in experiments:  # Last, since it may wait for a cluster's workers.
+        site.admit(experiment)
     return jobs
 
 
@@ -66,7 +74,7 @@ def _warm_up(experiment: Experiment) -> None:
         import_module("scipy.stats")
 
 
-def _finish(job: Job, folder: Path, threads: int, progress: bool, classes: dict[str, Any]) -> str:
+def _finish(job: Job, folder: Path, site: Site, progress: bool, classes: dict[str, Any]) -> str:
     plugins.known.update(classes)
     place, settings = folder / job.place, job.arm.settings | {"seed": job.seed}
     experiment = resolve(settings, may_import=False, begun=True)
@@ -74,11 +82,11 @@ def _finish(job: Job, folder: Path, threads: int, progress: bool, classes: dict[
     name = f"{job.arm.label}, seed {job.seed}"
     with concerning(name):
         if (place / names.EXPERIMENT).exists():
-            run = resume_run(place, settings, threads, progress)
+            run = resume_run(place, settings, site, progress)
         else:
-            run = start_run(experiment, place, threads, progress)
+            run = start_run(experiment, place, site, progress)
         if stored_sample(run) is None:
-            store_sample(run, threads)
+            store_sample(run, site)
     return f"{name}: {score_text(run.score, experiment.timed)}"
 
 
@@ -97,26 +105,53 @@ def _watch(futures: dict[Future[str], Job], folder: Path, progress: bool) -> Ite
         yield Generation(evaluations=spent, wall_s=time.perf_counter() - began)
 
 
-def finish(jobs: Sequence[Job], folder: Path, workers: int, progress: bool) -> None:
+def _started(jobs: Sequence[Job], folder: Path, at_once: int, progress: bool) -> Generation:
+    if progress:
+        say(f"Making {len(jobs)} runs in {folder}, {at_once} at a time")
+    histories = (folder / job.place / names.HISTORY for job in jobs)
+    return Generation(evaluations=sum(map(evaluations_in, histories)))
+
+
+def _follow(
+    futures: dict[Future[str], Job], start: Generation, folder: Path, progress: bool
+) -> None:
+    total = sum(job.arm.experiment(job.seed).evaluations for job in futures.values())
+    rows = _watch(futures, folder, progress)
+    for _ in with_progress(rows, start, total) if progress else rows:
+        pass
+
+
+def _in_processes(jobs: Sequence[Job], folder: Path, workers: int, progress: bool) -> None:
     processes = min(workers, len(jobs))
     if processes <= 1:
         for job in jobs:
-            _finish(job, folder, workers, progress, {})
+            _finish(job, folder, Site(workers), progress, {})
         return
     experiments = [job.arm.experiment(job.seed) for job in jobs]
     classes = {name: plugins.known[name] for each in experiments for name in each.plugins}
     _warm_up(experiments[0])  # To compile once, and not in every process.
-    if progress:
-        say(f"Making {len(jobs)} runs in {folder}, {processes} at a time")
-    start = Generation(
-        evaluations=sum(evaluations_in(folder / j.place / names.HISTORY) for j in jobs)
-    )
+    start = _started(jobs, folder, processes, progress)
     with process_pool(processes) as pool:
         futures = {}
         for later, job in zip(reversed(range(len(jobs))), jobs, strict=True):
             # The last runs have threads to spare, and so take over the cores that fall idle.
-            threads = workers if later < processes else 1
-            futures[pool.submit(_finish, job, folder, threads, False, classes)] = job
-        rows, total = _watch(futures, folder, progress), sum(e.evaluations for e in experiments)
-        for _ in with_progress(rows, start, total) if progress else rows:
-            pass
+            site = Site(workers if later < processes else 1)
+            futures[pool.submit(_finish, job, folder, site, False, classes)] = job
+        _follow(futures, start, folder, progress)
+
+
+def _together(jobs: Sequence[Job], folder: Path, site: SharedSite, progress: bool) -> None:
+    start = _started(jobs, folder, min(len(jobs), MOST_RUNS), progress)
+    with site.together([partial(_finish, job, folder, site, False, {}) for job in jobs]) as futures:
+        _follow(dict(zip(futures, jobs, strict=True)), start, folder, progress)
+
+
+def finish(jobs: Sequence[Job], folder: Path, site: Site, progress: bool) -> None:
+    shared = site if isinstance(site, SharedSite) else GpuQueue(site.threads)
+    pooled: list[Job] = []
+    apart: list[Job] = []
+    for job in jobs:
+        (pooled if shared.takes(job.arm.experiment(job.seed)) else apart).append(job)
+    if pooled:
+        _together(pooled, folder, shared, progress)
+    _in_processes(apart, folder, site.threads, progress)

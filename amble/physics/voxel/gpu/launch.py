@@ -23,7 +23,7 @@ from amble.physics.voxel.upkeep import FRAME_FIELDS, TICKS_PER_CYCLE
 from amble.worlds import World
 
 _WARP = 32
-_BODIES_A_LAUNCH, _BYTES_A_LAUNCH, _LAUNCHES_IN_FLIGHT = 256, 2**28, 3
+_BODIES_A_LAUNCH, _BYTES_A_LAUNCH, _LAUNCHES_IN_FLIGHT = 512, 2**29, 3
 _BYTES_A_VOXEL = 600  # At most, without frames.
 
 

@@ -1,0 +1,1 @@
+"""Where trials are scored: on this machine's threads, on its GPU, or on a Dask cluster."""
