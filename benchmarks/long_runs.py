@@ -44,7 +44,8 @@ def options_for(search: str) -> list[str]:
     if search == "neat":
         return ["--task", "voxels", "--size", "5", "--fitness", "benchmarks.long_runs:speckled"]
     if search == "cooperative":  # Its teams exist only where there is physics.
-        return ["--encoding", "team", "--size", "2", "--world", "sprint"]
+        brief = ["--set=settle_cycles=0", "--set=warmup_cycles=0", "--set=cycles=1"]
+        return ["--encoding", "team", "--size", "2", *brief]
     return ["--task", "vector", "--size", "10", "--fitness", "benchmarks.long_runs:terraced"]
 
 

@@ -151,6 +151,15 @@ def test_history_csv_is_mended(tmp_path, damage):
     assert finish(tmp_path / "cut", evaluations=70, **BITS) == whole
 
 
+def test_history_csv_comes_back_if_it_is_deleted_under_a_live_run(tmp_path):
+    with running(tmp_path / "cut", evaluations=70, **BITS) as (_, rows):
+        list(islice(rows, 4))
+        (tmp_path / "cut" / "history.csv").unlink()
+        list(rows)
+    _, whole = finish(tmp_path / "whole", evaluations=70, **BITS)
+    assert (tmp_path / "cut" / "history.csv").read_text() == whole
+
+
 @pytest.fixture(scope="module")
 def long_run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("long")

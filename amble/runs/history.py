@@ -33,10 +33,14 @@ class HistoryFile:
 
     def __init__(self, store: Store, path: Path) -> None:
         self._store, self._path = store, path
+        self._rows = self._size = 0  # Before its last row.
+        self._left_at = -1  # Its size when last written. Somebody may change or delete it.
+
+    def _find_place(self) -> None:
         self._rows, self._size = self._sound_part()
         if not self._rows:
-            write_csv(path, COLUMNS, [])
-            self._size = path.stat().st_size
+            write_csv(self._path, COLUMNS, [])
+            self._size = self._path.stat().st_size
 
     def _sound_part(self) -> tuple[int, int]:
         """Its rows and bytes. The last line is left out: a crash or a budget may have cut it."""
@@ -53,6 +57,8 @@ class HistoryFile:
 
     def catch_up(self) -> None:
         """The last row is written again each time, in case its generation has been completed."""
+        if not self._path.is_file() or self._path.stat().st_size != self._left_at:
+            self._find_place()
         last = self._store.latest()
         if last.generation < 0:
             return
@@ -63,7 +69,7 @@ class HistoryFile:
             file.flush()
             self._rows, self._size = last.generation, file.tell()
             file.write(_lines([last]))
-            file.truncate()
+            self._left_at = file.truncate()
 
     def follow(self) -> None:
         """No row is shown before it is safe on disk."""
@@ -81,12 +87,3 @@ def recording(store: Store, path: Path) -> Iterator[Callable[[], None]]:
     finally:
         store.commit()
         history.catch_up()
-
-
-def write_history(path: Path, history: Iterable[Generation]) -> None:
-    write_csv(path, COLUMNS, (row[: len(COLUMNS)] for row in history))
-
-
-def append_history(path: Path, row: Generation) -> None:
-    with path.open("ab") as file:
-        file.write(_lines([row]))

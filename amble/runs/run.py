@@ -21,8 +21,9 @@ from amble.runs.archive import Archive
 from amble.runs.experiment import Experiment
 from amble.runs.folder import EXPERIMENT, STORE, SUMMARY, map_name
 from amble.runs.paging import History, Individuals
+from amble.runs.records import as_simulated
 from amble.runs.stages import Stage, stages_of
-from amble.runs.store import Generation, Individual, Season, as_simulated, open_store
+from amble.runs.store import Generation, Individual, Season, open_store
 from amble.worlds import World
 
 _SUMMED_UP = {"encoding", "search", "task", "seed", "cost", "materials", "properties"}

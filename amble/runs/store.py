@@ -4,15 +4,13 @@ import json
 import math
 import sqlite3
 import time
-import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from amble.creatures.kinds import Creature, placed
 from amble.creatures.spaces import Space
 from amble.envs.audit import Audit
 from amble.envs.evaluation import Result
@@ -21,123 +19,22 @@ from amble.errors import InputError
 from amble.runs import digests, schema
 from amble.runs.digests import DigestIndex
 from amble.runs.experiment import Experiment
+from amble.runs.records import Birth, Generation, Individual, Match, Season, Standing, deflate
 from amble.worlds import AnyWorld
 
+__all__ = [
+    "Birth",
+    "Generation",
+    "Individual",
+    "Match",
+    "Season",
+    "Standing",
+    "Store",
+    "open_store",
+]
+
 COMMIT_EVERY_S = 0.25  # A commit waits for the disk, which takes longer than a cheap generation.
-_MAX_INFLATED_BYTES = 64 * 2**20
-_WORTH_PACKING_BYTES = 512
 _WAIT_FOR_READERS_S = 60
-
-
-@dataclass(frozen=True)
-class Individual:
-    """One genome that was tried. Ids count from 0, and the scores are those that the search saw."""
-
-    world: AnyWorld = field(repr=False)
-    task: str = field(repr=False)
-    _space: Space[Any] = field(repr=False, compare=False)
-    id: int
-    generation: int
-    parents: tuple[int, ...]
-    status: Status
-    fitness: float
-    distance_m: float
-    speed_m_s: float
-    _genome: bytes = field(repr=False)
-    _phenotype: bytes = field(repr=False)
-
-    @property
-    def genome(self) -> bytes:
-        """The genome in its encoding's stored form."""
-        return _inflate(self._genome)
-
-    @property
-    def phenotype(self) -> Any:
-        """The creature, or for a task with no physics the vector, string or brain."""
-        phenotype = self._space.from_bytes(_inflate(self._phenotype))
-        return (
-            placed(phenotype, self.world, self.task)
-            if isinstance(phenotype, Creature)
-            else phenotype
-        )
-
-    @property
-    def creature(self) -> Creature:
-        return as_simulated(self.phenotype)
-
-
-def as_simulated(phenotype: object) -> Creature:
-    if not isinstance(phenotype, Creature):
-        raise InputError("this run's task has no physics, and so no creature: see its `phenotype`")
-    return phenotype
-
-
-class Birth(NamedTuple):
-    """An individual on its way into the store."""
-
-    id: int
-    parents: tuple[int, ...]
-    genome: bytes
-    digest: bytes
-    phenotype: bytes  # Empty if the store has it already.
-    result: Result
-    traits: Mapping[str, float] | None = None  # Measured only for a search that needs them.
-
-
-class Match(NamedTuple):
-    """A contest between two individuals. With no `second`, the first met a block."""
-
-    first: int
-    second: int | None
-    first_score: float
-    second_score: float
-
-
-class Standing(NamedTuple):
-    id: int
-    species: int
-    fitness: float
-
-
-class Season(NamedTuple):
-    """A generation's contests, and how each who played in them did."""
-
-    matches: list[Match]
-    standings: list[Standing]
-
-    @property
-    def bests(self) -> list[Standing]:
-        """One for each species, the fittest first."""
-        bests: dict[int, Standing] = {}
-        for each in sorted(self.standings, key=lambda standing: -standing.fitness):
-            bests.setdefault(each.species, each)
-        return list(bests.values())
-
-
-class Generation(NamedTuple):
-    """A row of history. `failures` and `median_fitness` are its own; the rest are so far.
-
-    Contests' scores do not compare between generations, so there the best is its own too.
-    """
-
-    generation: int = -1
-    evaluations: int = 0
-    simulations: int = 0
-    failures: int = 0
-    median_fitness: float | None = None
-    best_id: int | None = None
-    best_fitness: float | None = None
-    best_speed_m_s: float | None = None
-    wall_s: float = 0.0
-    cpu_s: float = 0.0
-
-
-def _deflate(data: bytes, level: int) -> bytes:
-    return zlib.compress(data, level if len(data) >= _WORTH_PACKING_BYTES else 0)
-
-
-def _inflate(packed: bytes) -> bytes:
-    return zlib.decompressobj().decompress(packed, _MAX_INFLATED_BYTES)
 
 
 class Store:
@@ -238,10 +135,10 @@ class Store:
             if body is None:
                 body = body_ids[digest] = id_
                 scores = result.status.value, result.fitness, result.distance_m, result.speed_m_s
-                bodies.append((digest, id_, *scores, _deflate(phenotype, 6)))
+                bodies.append((digest, id_, *scores, deflate(phenotype, 6)))
             if phenotype and traits:
                 measures.append((body, json.dumps(traits)))
-            individuals.append((id_, generation, str(list(parents)), body, _deflate(genome, 1)))
+            individuals.append((id_, generation, str(list(parents)), body, deflate(genome, 1)))
         # Another machine may decode a cut generation's body a rounding apart.
         self._db.executemany("REPLACE INTO bodies VALUES (?, ?, ?, ?, ?, ?, ?)", bodies)
         self._db.executemany("REPLACE INTO traits VALUES (?, ?)", measures)

@@ -91,9 +91,6 @@ class MapElites(Search[MapElitesOptions]):
         self.survivors = list(elites.values())
         self.memory = {"ranges": ranges, "places": list(map(list, elites))}
 
-    def archive(self) -> dict[str, Any]:
-        return self.stored_archive()
-
     def stored_archive(self) -> dict[str, Any]:
         """Each elite is its id and then its place."""
         places = zip(self.survivors, self.memory.get("places", []), strict=True)
