@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from pydantic import Field
-from scipy.spatial import KDTree
 
 from amble.creatures.spaces import Array
 from amble.encodings.base import Encoding
@@ -28,6 +27,8 @@ class NoveltyOptions(SearchOptions):
 
 def novelty(points: Array, archive: Array, neighbours: int) -> Array:
     """Each point's mean distance to its nearest others, with each axis in standard deviations."""
+    from scipy.spatial import KDTree  # Slow to import.
+
     known = np.vstack([points, archive])
     if len(known) == 1:
         return np.zeros(1)

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 from pydantic import Field
-from scipy.spatial import KDTree
 
 from amble.creatures.brains import Brain
 from amble.creatures.creature_spaces import BrainSpace
@@ -31,6 +30,8 @@ def cells_met(
 
     The sheet is a unit square whose edges wrap round. A step is `reach` long.
     """
+    from scipy.spatial import KDTree  # Slow to import.
+
     steps = np.arange(MAX_STEPS)
     bearings = headings[:, None] + curls[:, None] * steps
     strides = reach * np.stack([np.cos(bearings), np.sin(bearings)], axis=-1)
