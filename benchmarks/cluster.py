@@ -8,19 +8,21 @@ listen on loopback only. They are running, and have done one run, before the tim
 
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from itertools import count
 from pathlib import Path
 
 import amble
-from benchmarks.speed import seconds
 
 _LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+_BRIEF = {"settle_cycles": 0, "warmup_cycles": 0, "cycles": 1}
 
 
 class LocalDask(ExitStack):
@@ -56,19 +58,15 @@ class LocalDask(ExitStack):
         raise OSError("the scheduler has stopped")
 
 
-def main(repeats: int = 3) -> None:
+def main(rounds: int = 2) -> None:
     from distributed import Client
 
+    sprint = partial(amble.evolve, world="sprint", evaluations=300)
+    four = partial(amble.compare, world="sprint", size=6, evaluations=200, runs=2, baseline=False)
     cases = {
-        "evolve, default settings, 150 evaluations": (amble.evolve, {"evaluations": 150}),
-        "evolve, sprint world, 450 evaluations": (
-            amble.evolve,
-            {"world": "sprint", "evaluations": 450},
-        ),
-        "compare, sprint world, 4 runs of 150": (
-            amble.compare,
-            {"world": "sprint", "evaluations": 150, "runs": 2, "baseline": False},
-        ),
+        "evolve, default settings, 150 evaluations": partial(amble.evolve, evaluations=150),
+        "evolve, sprint world, 300 evaluations": sprint,
+        "compare, sprint world, size 6, 4 runs of 200": four,
     }
     with tempfile.TemporaryDirectory() as folder, LocalDask(Path(folder)) as dask:
         dask.add_worker()
@@ -77,13 +75,21 @@ def main(repeats: int = 3) -> None:
             client.wait_for_workers(2)
         outs = (Path(folder, f"run{number}") for number in count())
 
-        def job(command: Callable, settings: dict, scheduler: str | None) -> Callable[[], object]:
-            how = {"workers": 2, "scheduler": scheduler, "video": False, "progress": False}
-            return lambda: command(out=next(outs), **settings, **how)
+        def taken(job: Callable, scheduler: str | None, clock=time.perf_counter) -> float:
+            began = clock()
+            job(out=next(outs), workers=2, scheduler=scheduler, video=False, progress=False)
+            return clock() - began
 
-        for name, case in cases.items():
-            local, remote = seconds(job(*case, None), job(*case, dask.address), repeats=repeats)
+        # A short run warms each side: an untimed round of every case would double the time.
+        brief = partial(amble.evolve, world=_BRIEF, evaluations=30)
+        for scheduler in (None, dask.address):
+            taken(brief, scheduler)
+        for name, job in cases.items():
+            turns = [(taken(job, None), taken(job, dask.address)) for _ in range(rounds)]
+            local, remote = map(statistics.median, zip(*turns, strict=True))
             print(f"{name}: {remote / local - 1:+.1%} on Dask ({remote:.1f} s to {local:.1f} s)")
+        own_s = taken(partial(brief, evaluations=900), dask.address, time.process_time)
+        print(f"one core of the client feeds a cluster {900 / own_s:.0f} bodies of 10^3 a second")
 
 
 if __name__ == "__main__":

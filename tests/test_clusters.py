@@ -7,9 +7,11 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
-from conftest import BRIEF_WORLD, small_run
+from conftest import small_run
+from test_docs import blocks
 from test_runs import record
 
 import amble
@@ -26,11 +28,14 @@ from amble.runs.sites import connection  # noqa: E402
 from amble.runs.sites.cluster import task_count  # noqa: E402
 
 CLIENT = os.getpid()
+LOOPBACK = "lo0" if sys.platform == "darwin" else "lo"
+ONE_CYCLE = {"settle_cycles": 0, "warmup_cycles": 0, "cycles": 1}
 VECTORS = {"task": "vector", "size": 3, "search_options": {"population": 10}, "progress": False}
 
 
 @pytest.fixture(autouse=True)
-def _no_pictures(monkeypatch):
+def _quickly(monkeypatch):
+    monkeypatch.setattr(connection, "_POLL_S", 0.05)
     monkeypatch.setattr("amble.runs.results.save_progress", lambda *_: None)
     monkeypatch.setattr("amble.runs.results.draw_genome", lambda *_: None)
     monkeypatch.setattr(report, "write_report", lambda *_: None)
@@ -71,10 +76,12 @@ def bowl(vector):
     return -float(vector @ vector)
 
 
-def test_a_run_is_the_local_one_and_moves_both_ways(dask, tmp_path, no_physics_here, walker):
-    (tmp_path / "moon.toml").write_text("gravity = 1.6\ncycles = 2\nsettle_cycles = 1")
-    amble.save(amble.VoxelCreature(walker), tmp_path / "start.json")
-    own = {"task": Backward, "encoding": Cells, "cost": "voxels", "size": max(walker.shape)}
+def test_a_run_is_the_local_one_and_moves_both_ways(dask, tmp_path, no_physics_here):
+    (tmp_path / "moon.toml").write_text(
+        "gravity = 1.6\ncycles = 1\nsettle_cycles = 0\nwarmup_cycles = 0"
+    )
+    amble.save(amble.VoxelCreature([[[3, 4]], [[1, 3]]]), tmp_path / "start.json")
+    own = {"task": Backward, "encoding": Cells, "cost": "voxels", "size": 3}
     own |= {"world": tmp_path / "moon.toml", "start": tmp_path / "start.json"}
     local = small_run(tmp_path / "local", evaluations=40, **own)
     moved = small_run(tmp_path / "moved", evaluations=11, scheduler=dask.address, **own).folder
@@ -98,8 +105,8 @@ def test_contests_and_their_audits_are_the_local_ones(dask, tmp_path, no_physics
 
 
 def test_a_comparisons_runs_are_in_flight_together(dask, tmp_path, no_physics_here, monkeypatch):
-    settings = {"runs": 2, "size": 3, "world": BRIEF_WORLD, "evaluations": 35, "baseline": False}
-    settings |= {"video": False, "progress": False}
+    settings = {"runs": 2, "size": 3, "world": ONE_CYCLE, "evaluations": 35, "baseline": False}
+    settings |= {"materials": 3, "video": False, "progress": False}
     local = amble.compare(out=tmp_path / "local", workers=1, **settings)
     deliver, in_flight = connection.Connection.deliver, []
 
@@ -125,6 +132,32 @@ def test_a_module_that_only_the_client_has_travels_with_its_helpers(dask, tmp_pa
     how = {"out": tmp_path / "run", "evaluations": 30, "scheduler": dask.address}
     run = amble.evolve(fitness="pid_fitness:f", **how, **VECTORS)
     assert {each.fitness for each in run.individuals} == {worker.pid for worker in dask.workers}
+
+
+def weighted(weight, vector):
+    return weight * bowl(vector)
+
+
+def test_a_fitness_that_only_waits_is_spread_and_so_is_a_partial(dask, tmp_path):
+    def waits(_):
+        time.sleep(0.004)
+        return os.getpid()
+
+    how = {"evaluations": 30, "scheduler": dask.address} | VECTORS
+    run = amble.evolve(fitness=waits, out=tmp_path / "waits", **how)
+    assert len({each.fitness for each in list(run.individuals)[-8:]}) == 2
+    run = amble.evolve(fitness=partial(weighted, 2), out=tmp_path / "partial", **how)
+    assert run.score == pytest.approx(2 * bowl(run.champion.phenotype))
+
+
+def test_cheap_tasks_stay_here_and_a_gpu_is_refused(dask, tmp_path, monkeypatch, capsys):
+    monkeypatch.delattr(connection.Connection, "deliver")
+    how = {"scheduler": dask.address, "evaluations": 40, "progress": False}
+    assert amble.evolve(task="onemax", out=tmp_path / "bits", **how).evaluations == 40
+    assert "so it runs here" in capsys.readouterr().err
+    monkeypatch.setattr("amble.runs.evolution.checked_device", lambda *_: None)
+    with pytest.raises(InputError, match="takes no scheduler"):
+        amble.evolve(device="cuda", out=tmp_path / "gpu", **how)
 
 
 def test_a_worker_keeps_apart_two_functions_of_one_name(dask, tmp_path, monkeypatch):
@@ -168,24 +201,24 @@ def test_a_worker_with_another_amble_is_named(dask, tmp_path, spoil, mend, said)
     assert not (tmp_path / "run").exists()
 
 
-def test_a_parcel_is_refused_by_another_version(monkeypatch):
+def test_a_parcel_is_refused_by_another_version():
     with pytest.raises(InputError, match=r"this machine has amble 0\.0\.1"):
         parcels.work("amble 0.0.1", *parcels.code_of([]), b"")
 
 
 def slow_bowl(vector):
-    time.sleep(0.01 * (os.getpid() != CLIENT))
+    time.sleep(0.03 * (os.getpid() != CLIENT))
     return bowl(vector)
 
 
 def test_losing_workers_loses_nothing_and_losing_the_scheduler_is_resumed(tmp_path, capsys):
     """One story, since each process takes seconds to start."""
-    out, settings = tmp_path / "run", {"fitness": slow_bowl, "evaluations": 3000, **VECTORS}
+    out, settings = tmp_path / "run", {"fitness": slow_bowl, "evaluations": 1200, **VECTORS}
     whole = amble.evolve(out=tmp_path / "whole", **settings)
 
     def goes_on(run):
         before = evaluations_in(out / "history.csv")
-        until(lambda: run.done() or evaluations_in(out / "history.csv") > before + 10)
+        until(lambda: run.done() or evaluations_in(out / "history.csv") > before)
         assert not run.done(), run.exception()
 
     with ThreadPoolExecutor() as pool, LocalDask(tmp_path) as dask:
@@ -241,6 +274,25 @@ def test_slow_trials_go_singly_and_quick_ones_in_batches():
     assert task_count(30, 1e-5, threads=500) == 1
 
 
-def test_the_default_imports_no_dask():
-    script = "import sys, amble; amble.compare, amble.evolve; assert 'dask' not in sys.modules"
-    subprocess.run([sys.executable, "-c", script], check=True)
+WITHOUT_SLURM = """
+import sys, types, unittest.mock, amble
+from amble.runs.sites.choice import open_site
+
+amble.compare, amble.evolve
+assert "dask" not in sys.modules
+from dask_jobqueue import SLURMCluster
+
+def compare(*_, scheduler, **__):
+    with open_site(1, scheduler):
+        return types.SimpleNamespace(verdict=scheduler.job_script())
+
+amble.compare, SLURMCluster.adapt = compare, unittest.mock.create_autospec(SLURMCluster.adapt)
+"""
+
+
+def test_the_default_imports_no_dask_and_the_slurm_recipe_connects_over_tls(tmp_path):
+    recipe = blocks("docs/clusters.md", "python")[0].replace('"ib0"', repr(LOOPBACK))
+    command = [sys.executable, "-c", WITHOUT_SLURM + recipe]
+    script = subprocess.check_output(command, cwd=tmp_path, text=True, timeout=120)
+    for part in ("-p compute", "--cpus-per-task=1", "tls://127.0.0.1", "--nthreads 1", "--tls-key"):
+        assert part in script

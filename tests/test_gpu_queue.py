@@ -4,7 +4,6 @@ import signal
 import threading
 
 import pytest
-from conftest import BRIEF_WORLD
 from test_runs import record
 
 import amble
@@ -14,7 +13,8 @@ from amble.envs import devices, evaluation
 from amble.runs import evolution
 from amble.runs.sites import shared
 
-SMALL = {"size": 3, "world": BRIEF_WORLD, "video": False, "progress": False, "device": "cuda"}
+SMALL = {"size": 3, "materials": 3, "video": False, "progress": False, "device": "cuda"}
+SMALL |= {"world": {"settle_cycles": 0, "warmup_cycles": 0, "cycles": 1}}
 SMALL |= {"baseline": False, "workers": 1}
 
 

@@ -167,7 +167,7 @@ class Experiment(Method):
     @property
     def simulated(self) -> bool:
         """Whether the task has physics, and so an audit and films."""
-        return self.task not in PROBLEMS
+        return self.simulates(self.task)
 
     @property
     def creature_task(self) -> str:

@@ -12,8 +12,9 @@ from amble.errors import InputError
 from amble.parallel import Item, Outcome
 from amble.plugins import is_plugin
 from amble.runs.experiment import Experiment
+from amble.runs.progress import say
 from amble.runs.sites.connection import Connection
-from amble.runs.sites.parcels import Code, code_of, parcel
+from amble.runs.sites.parcels import Code, Reply, code_of, parcel
 from amble.runs.sites.shared import SharedSite
 
 # Dask spends some milliseconds on a task. One may be short only to give an idle worker something.
@@ -36,12 +37,12 @@ class Cluster(SharedSite):
         super().__init__(threads)
         self._dask = Connection(scheduler, on_loss=self._stop)
         self._codes: dict[frozenset[str], Code] = {}
+        self._kept_here: set[str] = set()
 
     def close(self) -> None:
         self._dask.close()
 
     def takes(self, experiment: Experiment) -> bool:
-        """A built-in task with no physics is quicker to score than to send."""
         return experiment.simulated or experiment.fitness is not None
 
     def admit(self, experiment: Experiment) -> None:
@@ -49,6 +50,9 @@ class Cluster(SharedSite):
             raise InputError("device cuda is this machine's GPU, so it takes no scheduler")
         if self.takes(experiment):
             self._code_for(experiment)
+        elif experiment.task not in self._kept_here:
+            self._kept_here.add(experiment.task)
+            say(f"The task {experiment.task} is quicker to score than to send, so it runs here")
 
     def score(
         self,
@@ -94,19 +98,15 @@ class Cluster(SharedSite):
         count = task_count(len(items), seat.trial_s.get(kind, _USUAL_TASK_S), share)
         # Dealt like cards: they come largest first, so the tasks are alike and the last is least.
         hands = [items[first::count] for first in range(count)]
-        replies: dict[int, bytes] = {}
-        for sent in (Code(code.digest, code.data and None), code):  # Most workers have it by now.
-            due = [first for first in range(count) if first not in replies]
-            parcels = [parcel(sent, function, hands[first]) for first in due]
-            back = self._done(self._dask.deliver(parcels)) if due else []
-            replies |= {first: reply for first, reply in zip(due, back, strict=True) if reply}
-        outcomes, spent_s = list(items), 0.0
-        for first, reply in replies.items():
-            outcomes[first::count], cpu_s = pickle.loads(reply)
-            spent_s += cpu_s
-        seat.elsewhere_s += spent_s
-        seat.trial_s[kind] = spent_s / len(items)
-        return outcomes
+        replies: dict[int, Reply] = {}
+        for sent in (code.brief(), code):  # The code goes only where a worker turns out to lack it.
+            if due := [first for first in range(count) if first not in replies]:
+                parcels = [parcel(sent, function, hands[first]) for first in due]
+                back = zip(due, self._done(self._dask.deliver(parcels)), strict=True)
+                replies |= {first: pickle.loads(reply) for first, reply in back if reply}
+        seat.elsewhere_s += sum(reply.cpu_s for reply in replies.values())
+        seat.trial_s[kind] = sum(reply.wall_s for reply in replies.values()) / len(items)
+        return [replies[place % count].outcomes[place // count] for place in range(len(items))]
 
     def _done(self, request: Coroutine[Any, Any, Outcome]) -> Outcome:
         return self._awaited(self._dask.start(request))

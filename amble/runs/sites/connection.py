@@ -16,7 +16,7 @@ from amble.parallel import Outcome
 from amble.runs.progress import say
 from amble.runs.sites.parcels import IDENTITY, OURS
 
-_CONNECT_S, _SILENCE_S, _POLL_S, _CLOSE_S = 10, 60, 0.5, 2
+_CONNECT_S, _SILENCE_S, _POLL_S, _CLOSE_S = 10, 60, 1, 2
 
 
 def _address_of(scheduler: Any) -> tuple[str, Any]:

@@ -36,6 +36,15 @@ class Code(NamedTuple):
     digest: bytes
     data: bytes | None
 
+    def brief(self) -> "Code":
+        return self._replace(data=None) if self.data else self
+
+
+class Reply(NamedTuple):
+    outcomes: list[Any]
+    wall_s: float
+    cpu_s: float
+
 
 def _is_the_users(name: str, module: ModuleType) -> bool:
     """Whether it is a Python file that no installer put there."""
@@ -48,12 +57,11 @@ def _is_the_users(name: str, module: ModuleType) -> bool:
 
 
 def _by_value(things: dict[str, Any]) -> bytes:
-    """With what they use of their own modules, and of the user's others."""
-    homes = {getattr(thing, "__module__", "") for thing in things.values()}
+    """With what they use of the user's modules. Installed libraries go by name."""
+    registered = cloudpickle.list_registry_pickle_by_value()
     with ExitStack() as registry:
         for name, module in list(sys.modules.items()):
-            wanted = (name in homes and module.__name__ == name) or _is_the_users(name, module)
-            if wanted and name not in cloudpickle.list_registry_pickle_by_value():
+            if name not in registered and _is_the_users(name, module):
                 cloudpickle.register_pickle_by_value(module)
                 registry.callback(cloudpickle.unregister_pickle_by_value, module)
         return bytes(cloudpickle.dumps(things))
@@ -84,15 +92,17 @@ def _unpacked(code: Code) -> dict[str, Any] | None:
 
 
 def work(sender: str, digest: bytes, data: bytes | None, job: bytes) -> bytes | None:
-    """On a worker: the outcomes and their CPU time, or None if it must be sent the code."""
+    """On a worker: a pickled `Reply`, or None if it must be sent the code."""
     if sender != OURS:
         raise InputError(f"a worker has {OURS}, and this machine has {sender}")
     if (things := _unpacked(Code(digest, data))) is None:
         return None
     with plugins.lent(things):
         function, items = pickle.loads(job)
-        began = time.thread_time()
-        return pickle.dumps((function(items), time.thread_time() - began))
+        wall_zero, cpu_zero = time.perf_counter(), time.thread_time()
+        outcomes = function(items)
+    wall_s, cpu_s = time.perf_counter() - wall_zero, time.thread_time() - cpu_zero
+    return pickle.dumps(Reply(outcomes, wall_s, cpu_s))
 
 
 class _Call:
