@@ -1,11 +1,16 @@
 """Time jointed creatures against a plain PyBullet loop and bare `mj_step`, on an idle machine.
 
-python -m benchmarks.jointed
+python -m benchmarks.jointed [--cpu]
 """
 
+import argparse
 import ctypes
+import os
 import subprocess
 import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import mujoco
@@ -21,6 +26,7 @@ from benchmarks.plain_bullet import distance_m
 from benchmarks.speed import AMBLE, seconds
 
 WORLD = amble.JointedWorld()
+EVOLVED, QUADRUPED, LARGE = "from a run", "quadruped, direct brain", "30 to 40 parts"
 mj_step = mujoco_calls.library.mj_step
 mj_step.argtypes, mj_step.restype = [ctypes.c_size_t] * 2, None
 
@@ -36,8 +42,8 @@ def replay(model, data, qpos, qvel, loads, states):
 
 
 def bare_steps(creature, task):
-    """A job that calls `mj_step` from each state of the trial. It has no model to build, no
-    settling and no brain.
+    """A job that calls `mj_step` from each state of the trial. It has the trial's own model,
+    built beforehand, and no settling and no brain.
     """
     simulation = trial_for(creature, task, WORLD).start(precise=False)
     engine, states = simulation.engine, []
@@ -74,54 +80,100 @@ def samples(task: str, folder: Path) -> dict[str, list]:
         return found
 
     return {
-        "from a run": evolved(task, folder),
-        "quadruped, direct brain": drawn(8, encoding="direct", body="quadruped"),
-        "30 to 40 parts": drawn(3, 30, encoding="sims", size=40),
+        EVOLVED: evolved(task, folder),
+        QUADRUPED: drawn(8, encoding="direct", body="quadruped"),
+        LARGE: drawn(3, 30, encoding="sims", size=40),
     }
 
 
-def engines(name: str, task: str, creatures: list) -> None:
-    on_land, bare = TASKS[task].on_land, [bare_steps(each, task) for each in creatures]
-
-    def ours(**options):
-        return lambda: amble.evaluate(creatures, task, WORLD, **options)
-
-    def plain():
-        return [distance_m(each, WORLD, on_land) for each in creatures]
-
-    jobs = ours(), ours(workers=2), plain, lambda: [job() for job in bare]
-    one, two, theirs, steps, bullet = seconds(*jobs, ours(engine="pybullet"), repeats=3)
-    travel = np.median(np.divide(plain(), [result.distance_m for result in ours()()]))
+def engines(name: str, task: str, creatures: list, timed: Callable) -> None:
+    bare = [bare_steps(each, task) for each in creatures]
+    ours = partial(amble.evaluate, creatures, task, WORLD)
+    one, steps, two = timed(ours, lambda: [job() for job in bare], partial(ours, workers=2))
     print(
         f"{task}, {name} ({np.mean([len(each.parts) for each in creatures]):.1f} parts): "
-        f"{1e3 * one / len(creatures):.1f} ms; {theirs / one:.1f} x plain PyBullet (median travel "
-        f"{travel:.0%} of ours); {one / steps:.2f} x the time of bare mj_step; two threads "
-        f"{one / two:.2f} x; {bullet / one:.0f} x the time in amble's PyBullet engine"
+        f"{1e3 * one / len(creatures):.1f} ms; {one / steps:.2f} x the time of bare mj_step; "
+        f"two threads {one / two:.2f} x"
     )
 
 
-def interfaces(task: str, creatures: list, folder: Path) -> None:
-    files = [folder / f"{task}{number}.json" for number in range(len(creatures))]
+def against_bullet(name: str, task: str, creatures: list, timed: Callable) -> None:
+    def plain():
+        travel[:] = [distance_m(each, WORLD, TASKS[task].on_land) for each in creatures]
+
+    travel, ours = [], partial(amble.evaluate, creatures, task, WORLD)
+    *ones, theirs = timed(ours, ours, ours, plain, repeats=1)
+    share = np.median(np.divide(travel, [result.distance_m for result in ours()]))
+    print(
+        f"{task}, {name}: {theirs / np.median(ones):.1f} x plain PyBullet "
+        f"(median travel {share:.0%} of ours)"
+    )
+
+
+def settings(task: str, creatures: list, timed: Callable) -> None:
+    ours = partial(amble.evaluate, creatures, task, WORLD)
+    jobs = ours, partial(ours, precise=True), partial(ours, engine="pybullet")
+    one, precise, bullet = timed(*jobs, repeats=1)
+    print(
+        f"{task}, quadruped: precise takes {precise / one:.1f} x the time; "
+        f"amble's PyBullet engine {bullet / one:.0f} x"
+    )
+
+
+def simulate(files: list[Path], **variables: str) -> Callable[[], object]:
+    command = [*AMBLE, "simulate", "--quick", "--workers", "1", *files]
+    env = os.environ | variables
+    return partial(subprocess.run, command, check=True, capture_output=True, env=env)
+
+
+def saved(creatures: list, folder: Path) -> list[Path]:
+    files = [folder / f"{number}.json" for number in range(len(creatures))]
     for file, creature in zip(files, creatures, strict=True):
         amble.save(creature, file)
+    return files
 
-    command = [*AMBLE, "simulate", "--quick", "--workers", "1", *files]
-    batch, cli = seconds(
-        lambda: amble.evaluate(creatures),
-        lambda: subprocess.run(command, check=True, capture_output=True),
-        repeats=2,
-    )
+
+def interfaces(task: str, creatures: list, folder: Path, timed: Callable) -> None:
+    from benchmarks.gym import shares
+
+    jobs = partial(amble.evaluate, creatures), simulate(saved(creatures, folder))
+    batch, cli = timed(*jobs, repeats=1)
     print(f"{task}: amble simulate {cli - batch:.2f} s more than evaluate")
+    # Random torques make other contacts than a creature's own gait does, so they are left out.
+    shares(f"amble/Creature{task.title()}-v0", creatures[::3], {"zero": 0}, timed)
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
+def start_up(creature: amble.JointedCreature, folder: Path, clock: Callable[[], float]) -> None:
+    """Each is the whole of `amble simulate` for one creature, from the command to its end."""
+    job, start = simulate(saved([creature], folder), NUMBA_CACHE_DIR=str(folder / "cache")), clock()
+    job()
+    first = clock() - start
+    (later,) = seconds(job, repeats=2, clock=clock)
+    print(f"jointed start-up: {first:.1f} s with nothing compiled, then {later:.2f} s")
+
+
+def cpu_seconds() -> float:
+    """With those of finished child processes."""
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
+
+
+def main(clock: Callable[[], float] = time.perf_counter) -> None:
+    timed = partial(seconds, repeats=3, clock=clock)
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
         for task in ("walk", "swim"):
-            found = samples(task, Path(folder))
+            found = samples(task, folder)
             for name, creatures in found.items():
-                engines(name, task, creatures)
-            interfaces(task, found["from a run"], Path(folder))
+                engines(name, task, creatures, timed)
+                if name != LARGE:  # The baseline's largest bodies fly off.
+                    against_bullet(name, task, creatures, timed)
+            settings(task, found[QUADRUPED][:4], timed)
+            interfaces(task, found[EVOLVED], folder, timed)
+        start_up(found[QUADRUPED][0], folder, clock)
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--cpu", action="store_true", help="CPU time, for a busy machine")
+    main(cpu_seconds if parser.parse_args().cpu else time.perf_counter)

@@ -20,14 +20,11 @@ class Mechanics(NamedTuple):
     damping: Floats  # (parts,): that torque is all used up at the world's `joint_speed`.
 
 
-def _face_areas(sizes: Floats) -> Floats:
-    return sizes[:, (1, 0, 0)] * sizes[:, (2, 2, 1)]
-
-
 def mechanics_of(creature: JointedCreature, world: JointedWorld) -> Mechanics:
-    sizes, parents = creature.boxes[:, SIZE:], [max(part.parent, 0) for part in creature.parts]
+    sizes = creature.boxes[:, SIZE:]
+    parents = np.array([max(part.parent, 0) for part in creature.parts])
     mass, squares = world.density * sizes.prod(axis=1), sizes**2
-    section = _face_areas(sizes).max(axis=1)
+    section = np.array([max(y * z, x * z, x * y) for x, y, z in sizes.tolist()])
     strength = world.strength * np.maximum(section, section[parents])
     damping = strength / world.joint_speed
     own = damping * [_DAMPED_AXES[len(part.hinges)] for part in creature.parts]
@@ -42,17 +39,19 @@ def drag_of(creature: JointedCreature, world: JointedWorld) -> Floats:
     This is the integral over its faces of the drag on normal velocity. Where two parts join, the
     smaller of the two faces is hidden from the water, and as much of the larger.
     """
-    sizes = creature.boxes[:, SIZE:]
-    areas = _face_areas(sizes)
-    exposed = np.stack([areas, areas], axis=2)
-    for number, part in enumerate(creature.parts[1:], 1):
+    # Plain floats, since NumPy takes three times as long over the usual few parts.
+    sizes = [part.size for part in creature.parts]
+    exposed = [[y * z, y * z, x * z, x * z, x * y, x * y] for x, y, z in sizes]  # -x, +x, -y...
+    for own, part in zip(exposed[1:], creature.parts[1:], strict=True):
         outward = [abs(a) / side for a, side in zip(part.anchor, sizes[part.parent], strict=True)]
         axis = outward.index(max(outward))
-        face = part.parent, axis, int(part.anchor[axis] > 0)
-        hidden = min(exposed[number, 0, 0], exposed[face])
-        exposed[number, 0, 0] -= hidden
-        exposed[face] -= hidden
-    wet, squares = exposed.sum(axis=2), sizes**2
-    second, third = (1, 2, 0), (2, 0, 1)
-    spin = (wet[:, second] * squares[:, third] + wet[:, third] * squares[:, second]) / 12
-    return np.asarray(world.water_drag * np.hstack([wet, spin]))
+        parent, face = exposed[part.parent], 2 * axis + (part.anchor[axis] > 0)
+        hidden = min(own[0], parent[face])
+        own[0] -= hidden
+        parent[face] -= hidden
+    rows = []
+    for faces, (x, y, z) in zip(exposed, sizes, strict=True):
+        a, b, c = faces[0] + faces[1], faces[2] + faces[3], faces[4] + faces[5]
+        x, y, z = x * x, y * y, z * z
+        rows.append((a, b, c, (b * z + c * y) / 12, (c * x + a * z) / 12, (a * y + b * x) / 12))
+    return world.water_drag * np.array(rows)

@@ -9,6 +9,11 @@ from amble.worlds import JointedWorld
 
 AXES = ("1 0 0", "0 1 0", "0 0 1")
 FLOOR = '<geom name="floor" type="plane" size="0 0 1"/>'
+_BODY = (
+    '<body name="%s" pos="# # #" quat="# # # #">\n'
+    '<inertial pos="0 0 0" mass="#" diaginertia="# # #"/>\n'
+    '<geom type="box" size="# # #"%s/>'
+).replace("#", "%.12g")
 
 
 def spaced(numbers: Iterable[float]) -> str:
@@ -22,27 +27,22 @@ def body_tree(
     first: int = 0,
     equipped: bool = False,
 ) -> str:
-    """Parts are numbered from `first`. Only if `equipped` have they limits, damping and colour."""
-    inside = [""] * len(creature.parts)
+    """Parts are numbered from `first`. Only if `equipped` have they limits, damping and colour,
+    and names for more than their bodies.
+    """
+    inside, masses, inertias = [""] * len(creature.parts), *(a.tolist() for a in mechanics[:2])
     for number, part in reversed(list(enumerate(creature.parts))):
-        name, (offset, turn) = (
-            f"part{first + number}",
-            (part.offset, part.turn) if number else place,
-        )
-        lines = [
-            f'<body name="{name}" pos="{spaced(offset)}" quat="{spaced(turn)}">',
-            f'<inertial pos="0 0 0" mass="{mechanics.mass[number]:.12g}" '
-            f'diaginertia="{spaced(mechanics.inertia[number].tolist())}"/>',
-            f'<geom name="{name}" type="box" size="{spaced(side / 2 for side in part.size)}"'
-            + (f' rgba="{spaced(colour(part.colour))} 1"/>' if equipped else "/>"),
-            *["<freejoint/>"] * (number == 0),
-        ]
+        name, (x, y, z) = f"part{first + number}", part.size
+        offset, turn = (part.offset, part.turn) if number else place
+        looks = f' name="{name}" rgba="{spaced(colour(part.colour))} 1"' if equipped else ""
+        numbers = *offset, *turn, masses[number], *inertias[number], x / 2, y / 2, z / 2
+        lines = [_BODY % (name, *numbers, looks), *["<freejoint/>"] * (number == 0)]
         for hinge, (axis, limit) in enumerate(zip(part.hinges, part.limits, strict=True)):
-            fittings = f' range="{-limit} {limit}" damping="{mechanics.damping[number]:.12g}"'
-            lines.append(
-                f'<joint name="{name}_{hinge}" pos="{-part.size[0] / 2} 0 0" axis="{AXES[axis]}"'
-                f"{fittings * equipped}/>"
+            fittings = equipped and (
+                f' name="{name}_{hinge}" range="{-limit} {limit}"'
+                f' damping="{mechanics.damping[number]:.12g}"'
             )
+            lines.append(f'<joint pos="{-x / 2} 0 0" axis="{AXES[axis]}"{fittings or ""}/>')
         body = "\n".join([*lines, f"{inside[number]}</body>\n"])
         if number:
             inside[part.parent] = body + inside[part.parent]

@@ -60,11 +60,16 @@ class Rescoring(Tally):
 
 
 class Walking(Tally):
+    def __init__(self, trial: Trial, simulation: Simulation) -> None:
+        super().__init__(trial, simulation)
+        self._falls = not isinstance(trial.world, World)
+
     def add(self, reading: Reading) -> None:
         (x, y, z, _), (x0, y0, z0) = reading, self.start_m
-        self.distance_m = math.hypot(x - x0, y - y0)
-        fall_m = 0 if isinstance(self._trial.world, World) else max(z0 - z, 0)
-        self.score = max(self.distance_m - 2 * fall_m, 0.0) / self._unit_m
+        self.distance_m = gain_m = math.hypot(x - x0, y - y0)
+        if self._falls and z < z0:
+            gain_m -= 2 * (z0 - z)
+        self.score = gain_m / self._unit_m if gain_m > 0 else 0.0
 
 
 class Swimming(Tally):
@@ -72,7 +77,8 @@ class Swimming(Tally):
 
     def add(self, reading: Reading) -> None:
         self.distance_m = math.dist(reading[:3], self.start_m)
-        self._furthest_m = max(self._furthest_m, self.distance_m)
+        if self.distance_m > self._furthest_m:
+            self._furthest_m = self.distance_m
         if 3 * self._count <= 2 * (self._frames - 1):
             self._early_m = self._furthest_m
         self._count += 1

@@ -79,7 +79,7 @@ class TrialVectorEnv(VectorEnv[Floats, Floats, NDArray[Any]]):
         self.action_space = batch_space(first.action_space, num_envs)
         self.observation_space = batch_space(first.observation_space, num_envs)
         self._observations: list[Floats | None] = [None] * num_envs
-        self._ended = [False] * num_envs
+        self._ended, self._every = [False] * num_envs, np.ones(num_envs, bool)
         self._pool = ThreadPoolExecutor(max(most - 1, 1))
 
     def reset(
@@ -114,15 +114,13 @@ class TrialVectorEnv(VectorEnv[Floats, Floats, NDArray[Any]]):
                 f"actions are finite numbers of shape {self.action_space.shape}; "
                 f"got {given!r:.60} of shape {given.shape}"
             )
-        start, infos = time.perf_counter(), Info()
+        start = time.perf_counter()
         steps = self._map(lambda i: self._step(i, given[i]), range(self.num_envs))
         self._threads = self._tuner.send(time.perf_counter() - start)
         observations, rewards, terminated, truncated, each_info = zip(*steps, strict=True)
-        for i, info in enumerate(each_info):
-            infos = self._add_info(infos, info, i)
         self._observations = list(observations)
         flags = np.array(terminated), np.array(truncated)
-        return np.array(observations), np.array(rewards), *flags, infos
+        return np.array(observations), np.array(rewards), *flags, self._merged(each_info)
 
     def render(self) -> tuple[Any, ...]:
         self._require_begun()
@@ -138,6 +136,20 @@ class TrialVectorEnv(VectorEnv[Floats, Floats, NDArray[Any]]):
     def _require_begun(self) -> None:
         if self._observations[-1] is None:
             raise ResetNeeded("the episodes have not begun: call reset()")
+
+    def _merged(self, each_info: Sequence[Info]) -> Info:
+        """What `_add_info` builds, which would take a tenth of a small creature's step."""
+        if max(map(len, each_info)) == 2:  # None has a final observation.
+            return {
+                "status": np.array([info["status"] for info in each_info], object),
+                "_status": self._every.copy(),
+                "distance_m": np.array([info["distance_m"] for info in each_info]),
+                "_distance_m": self._every.copy(),
+            }
+        infos = Info()
+        for i, info in enumerate(each_info):
+            infos = self._add_info(infos, info, i)
+        return infos
 
     def _step(self, index: int, action: Floats) -> tuple[Floats, Any, bool, bool, Info]:
         env = self.envs[index]

@@ -13,6 +13,7 @@ from amble.compiled import inline
 from amble.geometry import ORIGIN, Vector, add, cross, dot, get3, put3, scale, sub
 from amble.physics.rigid.addresses import floats, ints, table
 from amble.physics.rigid.contacts import COLUMNS, GAP, NORMAL, POINT, TANGENT, Contacts
+from amble.physics.rigid.mujoco_calls import mj_solveM
 from amble.physics.rigid.mujoco_model import Arrays
 
 EDGES = 4
@@ -177,8 +178,13 @@ def _pivot(solver: Solver, size: int) -> None:
 def press(
     at: Arrays, contacts: Contacts, solver: Solver, count: int, friction: float, step_s: float
 ) -> None:
-    """Set `qacc`, from `qacc_smooth` and the first `count` contacts."""
+    """Set `qacc`, from the loads and the first `count` contacts."""
     each, change = EDGES if friction else 1, floats(at.qacc)
+    for dof in range(solver.dofs):
+        change[dof] = floats(at.qfrc_applied)[dof] - floats(at.qfrc_bias)[dof]
+    mj_solveM(at.model, at.data, at.qacc_smooth if count else at.qacc, at.qacc, 1)
+    if not count:
+        return
     for i in range(count):
         _make_edges(at, contacts, solver, i, friction, step_s)
         _make_levers(at, solver, i)
@@ -194,7 +200,7 @@ def press(
             force = add(force, scale(get3(edges, edge, DIRECTION), edges[edge, FORCE]))
         for link in range(1, chain[0] + 1):
             change[chain[link]] += dot(force, get3(levers, i * solver.dofs + chain[link], 0))
-    for dof in range(solver.dofs if count else 0):
+    for dof in range(solver.dofs):
         total, start = change[dof] * floats(at.qLDiagInv)[dof], ints(at.M_rowadr)[dof]
         for entry in range(start, start + ints(at.M_rownnz)[dof] - 1):
             total -= floats(at.qLD)[entry] * change[ints(at.M_colind)[entry]]

@@ -6,6 +6,7 @@ import mujoco
 import numpy as np
 
 from amble.creatures import mjcf
+from amble.creatures.boxes import Floats
 from amble.physics.rigid.addresses import Scratch
 from amble.physics.rigid.assembly import IDLE
 from amble.physics.rigid.contact_forces import EDGE_COLUMNS, EDGES, Solver
@@ -42,8 +43,6 @@ class Mujoco:
         self._model = model = Model(self.text)
         self._rig, self._world, self._scratch = rig, stage.world, Scratch()
         sizes, blank, ints = model.fixed, self._scratch.blank, self._scratch.ints
-        self.qpos, self.qvel = model.view("qpos", sizes.nq), model.view("qvel", sizes.nv)
-        self.loads = model.view("qfrc_applied", sizes.nv)
         self._friction = ctypes.c_double(stage.world.friction)
         bodies = [model.body(f"part{part}") for part in range(len(rig.parts))]
         feeling = [-1, 0] * sizes.nbody
@@ -74,11 +73,23 @@ class Mujoco:
         )
         self._catch_up()
 
+    @property
+    def qpos(self) -> Floats:
+        return self._model.view("qpos", self._model.fixed.nq)
+
+    @property
+    def qvel(self) -> Floats:
+        return self._model.view("qvel", self._model.fixed.nv)
+
+    @property
+    def loads(self) -> Floats:
+        return self._model.view("qfrc_applied", self._model.fixed.nv)
+
     def _joints(self, stage: Stage, bodies: list[int]) -> list[int]:
-        model, sizes = self._model, self._model.fixed
-        firsts = model.view("body_jntadr", sizes.nbody, ctypes.c_int).tolist()
-        places = model.view("jnt_qposadr", sizes.njnt, ctypes.c_int).tolist()
-        dofs = model.view("jnt_dofadr", sizes.njnt, ctypes.c_int).tolist()
+        firsts, places, dofs = (
+            ctypes.cast(getattr(self._model.fixed, name), ctypes.POINTER(ctypes.c_int))
+            for name in ("body_jntadr", "jnt_qposadr", "jnt_dofadr")
+        )
         rows: list[int] = []
         for creature, _, _, first in stage.actors:
             for part, hinge in creature.hinges:

@@ -112,7 +112,6 @@ def run(machine: Machine, rig: Rig, brains: Brains, record: Record) -> bool:
             if pressing[0] > contacts.room:
                 mj.mj_step2(model, data)
             else:
-                mj.mj_fwdAcceleration(model, data)
                 friction = floats(places.friction)[0]
                 press(arrays, contacts, solver, pressing[0], friction, rig.rules.step_s)
                 mj.mj_Euler(model, data)
