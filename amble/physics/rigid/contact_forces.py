@@ -32,17 +32,21 @@ class Solver(NamedTuple):
     chains: int  # (room, 1 + dofs) ints: how many of those rows are not zero, and which.
     edges: int  # (n, EDGE_COLUMNS)
     matrix: int  # (n, n)
-    factor: int  # (n + 1, n + 1)
+    factor: int  # (n + 4, n + 4)
     pushing: int  # (2, n) ints: whether each edge is taken to push, and a list of those that are.
     dofs: int
 
 
 @inline
-def _fill_jacobian(at: Arrays, contacts: Contacts, solver: Solver, i: int) -> tuple[Vector, Vector]:
-    """Return the second body's velocity and acceleration against the first's, at the point."""
+def _fill_jacobian(
+    at: Arrays, contacts: Contacts, solver: Solver, i: int
+) -> tuple[Vector, Vector, Vector]:
+    """Return how the second body moves against the first, at the point: its velocity, its
+    acceleration with no contacts, and its acceleration in the last step.
+    """
     levers, axes, first = table(solver.levers, 3), table(at.cdof, 6), i * solver.dofs
     point = get3(table(contacts.found, COLUMNS), i, POINT)
-    velocity = acceleration = ORIGIN
+    velocity = free = last = ORIGIN
     for number in range(3 * first, 3 * (first + solver.dofs)):
         floats(solver.levers)[number] = 0
     for side in range(2):
@@ -53,9 +57,10 @@ def _fill_jacobian(at: Arrays, contacts: Contacts, solver: Solver, i: int) -> tu
             way = scale(add(get3(axes, dof, 3), cross(get3(axes, dof, 0), arm)), 2.0 * side - 1)
             put3(levers, first + dof, 0, add(get3(levers, first + dof, 0), way))
             velocity = add(velocity, scale(way, floats(at.qvel)[dof]))
-            acceleration = add(acceleration, scale(way, floats(at.qacc_smooth)[dof]))
+            free = add(free, scale(way, floats(at.qacc_smooth)[dof]))
+            last = add(last, scale(way, floats(at.qacc_warmstart)[dof]))
             dof = ints(at.dof_parentid)[dof]
-    return velocity, acceleration
+    return velocity, free, last
 
 
 @inline
@@ -86,7 +91,7 @@ def _tangent(normal: Vector, hint: Vector) -> Vector:
 def _make_edges(
     at: Arrays, contacts: Contacts, solver: Solver, i: int, friction: float, step_s: float
 ) -> None:
-    velocity, acceleration = _fill_jacobian(at, contacts, solver, i)
+    velocity, free, last = _fill_jacobian(at, contacts, solver, i)
     found, edges = table(contacts.found, COLUMNS), table(solver.edges, EDGE_COLUMNS)
     depth = min(-found[i, GAP] / _HARDENS_OVER_M, 1.0)
     eased = 2 * depth * depth if depth <= 0.5 else 1 - 2 * (1 - depth) * (1 - depth)
@@ -105,7 +110,9 @@ def _make_edges(
         direction, side = add(normal, side), cross(normal, side)
         put3(edges, edge, DIRECTION, direction)
         edges[edge, SOFTNESS] = softness
-        edges[edge, EXCESS] = dot(direction, add(acceleration, scale(velocity, 2 * rate))) + spring
+        unwanted = 2 * rate * dot(direction, velocity) + spring
+        edges[edge, EXCESS] = dot(direction, free) + unwanted
+        ints(solver.pushing)[edge] = dot(direction, last) + unwanted < 0  # A first guess.
 
 
 @inline
@@ -131,21 +138,27 @@ def _couple(at: Arrays, solver: Solver, i: int, j: int, each: int, size: int) ->
 def _balance(solver: Solver, size: int, count: int) -> None:
     """Find the forces that leave the `count` listed edges no excess, by an L D L' factoring."""
     edges, matrix = table(solver.edges, EDGE_COLUMNS), table(solver.matrix, size)
-    factor, listed = table(solver.factor, count + 1), ints(solver.pushing + 4 * size)
-    # L is below the diagonal, D L' above it, and 1 / D on it. The excesses ride as a last row.
+    factor, listed = table(solver.factor, count + 4), ints(solver.pushing + 4 * size)
+    # L is below the diagonal, D L' above it, and 1 / D on it. The excesses ride as one more column.
     for j in range(count):
-        for i in range(j, count + 1):
-            total = matrix[listed[j], listed[i]] if i < count else -edges[listed[j], EXCESS]
-            for k in range(j):
-                total -= factor[i, k] * factor[k, j]
-            if i == j:
-                factor[j, j] = 1 / total
-            else:
-                factor[j, i], factor[i, j] = total, total * factor[j, j]
-    for j in range(count - 1, -1, -1):
-        edges[listed[j], FORCE] = force = factor[count, j]
+        for i in range(j, count):
+            factor[j, i] = matrix[listed[j], listed[i]]
+        factor[j, count] = -edges[listed[j], EXCESS]
+        put3(factor, j, count + 1, ORIGIN)
         for k in range(j):
-            factor[count, k] -= force * factor[j, k]
+            factor[j, k] = factor[k, j] * factor[k, k]
+        for i in range(j, count + 1, 4):  # Four sums at once, since each waits on itself.
+            first, rest = factor[j, i], get3(factor, j, i + 1)
+            for k in range(j):
+                first -= factor[k, i] * factor[j, k]
+                rest = sub(rest, scale(get3(factor, k, i + 1), factor[j, k]))
+            factor[j, i] = first
+            put3(factor, j, i + 1, rest)
+        factor[j, j] = 1 / factor[j, j]
+    for j in range(count - 1, -1, -1):
+        edges[listed[j], FORCE] = force = factor[j, count] * factor[j, j]
+        for k in range(j):
+            factor[k, count] -= force * factor[k, j]
 
 
 @inline
@@ -155,7 +168,6 @@ def _pivot(solver: Solver, size: int) -> None:
     pushing, listed = ints(solver.pushing), ints(solver.pushing + 4 * size)
     for edge in range(size):
         matrix[edge, edge] += edges[edge, SOFTNESS]
-        pushing[edge] = edges[edge, EXCESS] < 0
     fewest, patience = size + 1, _PATIENCE
     for _ in range(_MOST_ROUNDS):
         count = wrong = 0

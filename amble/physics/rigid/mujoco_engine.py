@@ -68,7 +68,7 @@ class Mujoco:
             Solver(
                 dofs=sizes.nv,
                 **blank(levers=3 * rows, chains=room + rows, edges=edges * EDGE_COLUMNS),
-                **blank(matrix=edges**2, factor=(edges + 1) ** 2, pushing=edges),
+                **blank(matrix=edges**2, factor=(edges + 4) ** 2, pushing=edges),
             ),
         )
         self._catch_up()

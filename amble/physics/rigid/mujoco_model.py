@@ -49,6 +49,7 @@ class Arrays(NamedTuple):
     qvel: int
     qacc: int
     qacc_smooth: int
+    qacc_warmstart: int
     qfrc_applied: int
     qfrc_bias: int
     qLD: int
