@@ -30,6 +30,17 @@ def gaps_to(points: Floats, centres: Floats, turns: Floats, sizes: Floats) -> Fl
     return np.asarray(np.linalg.norm(np.maximum(abs(local) - sizes / 2, 0), axis=-1))
 
 
+@kernel
+def widest_m(points: Floats) -> float:
+    """The greatest distance between two of them. SciPy's `pdist` takes 0.15 s to import."""
+    most = 0.0
+    for second in range(len(points)):
+        for first in range(second):
+            way = sub(get3(points, second, 0), get3(points, first, 0))
+            most = max(most, dot(way, way))
+    return math.sqrt(most)
+
+
 @inline
 def reach(turn: Turn, size: Vector, direction: Vector) -> float:
     """How far a box extends from its centre along a unit `direction`."""

@@ -9,9 +9,8 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import Field, StrictBool
-from scipy.spatial.distance import pdist
 
-from amble.creatures.boxes import SIZE, TURN, Floats, any_overlap, corners
+from amble.creatures.boxes import SIZE, TURN, Floats, any_overlap, corners, widest_m
 from amble.creatures.brains import ANY_FACE, Brain
 from amble.errors import InputError, concerning
 from amble.geometry import ORIGIN, UNTURNED, add, compose, rotate
@@ -92,7 +91,7 @@ def corners_of(boxes: Floats) -> Floats:
 
 
 def _length_m(boxes: Floats) -> float:
-    return float(pdist(corners_of(boxes)).max())
+    return widest_m(np.ascontiguousarray(corners_of(boxes)))
 
 
 def fault_of(parts: Sequence[Part]) -> str | None:
