@@ -89,11 +89,17 @@ def samples(task: str, folder: Path) -> dict[str, list]:
 def engines(name: str, task: str, creatures: list, timed: Callable) -> None:
     bare = [bare_steps(each, task) for each in creatures]
     ours = partial(amble.evaluate, creatures, task, WORLD)
-    one, steps, two = timed(ours, lambda: [job() for job in bare], partial(ours, workers=2))
+
+    def set_up():
+        for each in creatures:
+            trial_for(each, task, WORLD).start(precise=False)
+
+    jobs = ours, lambda: [job() for job in bare], set_up, partial(ours, workers=2)
+    one, steps, start, two = timed(*jobs)
     print(
         f"{task}, {name} ({np.mean([len(each.parts) for each in creatures]):.1f} parts): "
-        f"{1e3 * one / len(creatures):.1f} ms; {one / steps:.2f} x the time of bare mj_step; "
-        f"two threads {one / two:.2f} x"
+        f"{1e3 * one / len(creatures):.1f} ms; {one / steps:.2f} x the time of bare mj_step "
+        f"({start / steps:.2f} to build and settle); two threads {one / two:.2f} x"
     )
 
 
@@ -167,7 +173,7 @@ def main(clock: Callable[[], float] = time.perf_counter) -> None:
             for name, creatures in found.items():
                 engines(name, task, creatures, timed)
                 if name != LARGE:  # The baseline's largest bodies fly off.
-                    against_bullet(name, task, creatures, timed)
+                    against_bullet(name, task, creatures[:: 2 if name == EVOLVED else 1], timed)
             settings(task, found[QUADRUPED][:4], timed)
             interfaces(task, found[EVOLVED], folder, timed)
         start_up(found[QUADRUPED][0], folder, clock)

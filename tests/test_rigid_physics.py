@@ -3,6 +3,7 @@
 import math
 import sys
 import threading
+import weakref
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -20,6 +21,8 @@ from amble.geometry import about
 from amble.physics.rigid import mujoco_engine
 from amble.physics.rigid import rig as at
 from amble.physics.rigid.momentum import angular_momentum
+from amble.physics.rigid.mujoco_pilot import MujocoPilot
+from amble.physics.rigid.observation import RigidPilot, labels
 from amble.physics.rigid.simulation import RigidSimulation
 
 needs_bullet = pytest.mark.skipif(not find_spec("pybullet"), reason="PyBullet is not installed")
@@ -81,19 +84,19 @@ def test_the_engines_own_state_keeps_to_the_momentum_guard():
 
 
 @pytest.mark.parametrize(
-    ("world", "setting"),
+    ("world", "setting", "solvers"),
     [
-        ({}, {}),
-        ({}, {"precise": True}),
-        ({"friction": 0.3, "steps_per_second": 60}, {}),
-        ({}, {"on_land": False}),
-        ({}, {"rival": waving(snake())}),
+        ({}, {}, {"amble", "mujoco"}),
+        ({}, {"precise": True}, {"mujoco"}),
+        ({"friction": 0.3, "steps_per_second": 60}, {}, {"amble"}),
+        ({}, {"on_land": False}, {"amble"}),
+        ({}, {"rival": waving(snake())}, {"amble"}),
     ],
 )
 @pytest.mark.parametrize("friction", [True, False])
-def test_each_step_is_the_one_that_mj_step_takes(world, setting, friction):
+def test_each_step_is_the_one_that_mj_step_takes(world, setting, solvers, friction):
     """MuJoCo's solver, which has the precise setting and crowded steps, stops at a tolerance."""
-    solved = set()
+    used = set()
     for creature in (*founders(2), waving(snake()), waving(quadruped()), tongs()):
         simulation = RigidSimulation(creature, JointedWorld(**world), **setting)
         engine, (model, data) = simulation.engine, mirror(simulation)
@@ -109,8 +112,8 @@ def test_each_step_is_the_one_that_mj_step_takes(world, setting, friction):
             mujoco.mj_step(model, data)
             ours = data.ncon <= engine.machine.contacts.room
             assert np.abs(engine.qvel - data.qvel).max() < (1e-9 if ours else 1e-4)
-            solved.add(ours if data.ncon else None)
-    assert (not setting.get("precise")) in solved
+            used.add(data.ncon and ("amble" if ours else "mujoco"))
+    assert used >= solvers
 
 
 def test_flailing_in_the_air_falls_like_a_stone():
@@ -302,6 +305,37 @@ def test_a_trial_is_the_same_in_pieces_and_in_threads(world):
     assert amble.evaluate(creatures, "walk", world, 3) == amble.evaluate(
         creatures, "walk", world, 1
     )
+
+
+@pytest.mark.parametrize("on_land", [True, False])
+def test_the_one_call_of_mujocos_pilot_does_what_the_plain_pilots_three_do(on_land):
+    creature, rng = waving(quadruped()), np.random.default_rng(0)
+    pilots = [
+        kind(RigidSimulation(creature, JointedWorld(), on_land=on_land, every_touch=True))
+        for kind in (RigidPilot, MujocoPilot)
+    ]
+    seen = np.zeros((2, len(list(labels(creature)))), np.float32)
+    for action in rng.normal(size=(30, len(creature.hinges))).astype(np.float32):
+        plain, quick = (pilot.step(action, out) for pilot, out in zip(pilots, seen, strict=True))
+        assert (plain, seen[0].tolist()) == (quick, seen[1].tolist())
+        for pilot in pilots:
+            pilot.measure_travel_from((1.0, 2.0, 3.0))
+    for pilot in pilots:
+        assert pilot.step(action * np.nan, seen[0]) is None
+        pilot.simulation.rig.parts[0, at.VELOCITY] = 1e9
+        pilot.step(action, seen[0])
+        assert (pilot.simulation.tick, pilot.simulation.diverged) == (30, True)
+
+
+def test_a_model_is_freed_with_its_simulation_and_not_before_its_views():
+    simulation = RigidSimulation(snake(), JointedWorld())
+    model, qpos = weakref.ref(simulation.engine._model), simulation.engine.qpos
+    del simulation
+    assert model() is not None
+    del qpos
+    assert model() is None
+    with pytest.raises(at.EngineError):
+        mujoco_engine.Model("<mujoco")
 
 
 def test_the_episode_loop_lets_go_of_the_gil():

@@ -54,4 +54,4 @@ def drag_of(creature: JointedCreature, world: JointedWorld) -> Floats:
         a, b, c = faces[0] + faces[1], faces[2] + faces[3], faces[4] + faces[5]
         x, y, z = x * x, y * y, z * z
         rows.append((a, b, c, (b * z + c * y) / 12, (c * x + a * z) / 12, (a * y + b * x) / 12))
-    return world.water_drag * np.array(rows)
+    return np.multiply(world.water_drag, rows, dtype=np.float64)

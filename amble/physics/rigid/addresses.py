@@ -1,4 +1,4 @@
-"""Reading C's arrays in a kernel, given their addresses. Nothing checks an index.
+"""Arrays that a kernel is given by address. Nothing checks an index.
 
 An address is one word to pass where an array is seven, and spares the test for negative indices.
 """

@@ -3,7 +3,7 @@
 Each contact pushes along the four edges of its friction pyramid. The forces f >= 0 minimise
 f'(J inv(M) J' + R) f / 2 + f'(J a - wanted), where a is the acceleration with no contacts
 (MuJoCo's manual, "Computation"). There is one answer. MuJoCo seeks it among the accelerations,
-and this among the forces, which are fewer, by block principal pivoting (Judice and Pires 1994).
+and this among the forces, which are fewer, by block principal pivoting.
 """
 
 import math
@@ -17,6 +17,7 @@ from amble.physics.rigid.mujoco_calls import mj_solveM
 from amble.physics.rigid.mujoco_model import Arrays
 
 EDGES = 4
+# Columns of `edges`. SOFTNESS is R, and EXCESS is J a - wanted.
 DIRECTION, SOFTNESS, EXCESS, FORCE, EDGE_COLUMNS = 0, 3, 4, 5, 6
 # MuJoCo's default `solref` and `solimp`.
 _TIME_CONSTANT_S, _SOFTEST, _HARDEST, _HARDENS_OVER_M = 0.02, 0.9, 0.95, 0.001
@@ -98,9 +99,8 @@ def _make_edges(
     impedance = _SOFTEST + eased * (_HARDEST - _SOFTEST)
     rate = 1 / (_HARDEST * max(_TIME_CONSTANT_S, 2 * step_s))
     lightness, between = floats(at.body_invweight0), ints(contacts.between)
-    softness = (lightness[2 * between[2 * i]] + lightness[2 * between[2 * i + 1]]) * (
-        1 / impedance - 1
-    )
+    softness = lightness[2 * between[2 * i]] + lightness[2 * between[2 * i + 1]]
+    softness *= 1 / impedance - 1
     count, normal = EDGES if friction else 1, get3(found, i, NORMAL)
     if friction:
         softness *= 2 * friction * friction * (1 + friction * friction)

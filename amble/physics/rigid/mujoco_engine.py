@@ -75,6 +75,7 @@ class Mujoco:
 
     @property
     def qpos(self) -> Floats:
+        """MuJoCo's own state, in place, as are the next two."""
         return self._model.view("qpos", self._model.fixed.nq)
 
     @property
