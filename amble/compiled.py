@@ -1,5 +1,6 @@
 """Numba decorators: `inline` for a kernel's parts, `kernel` for what Python calls."""
 
+import ctypes
 import hashlib
 import inspect
 import sys
@@ -8,9 +9,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from numba import njit
-from numba.extending import register_jitable
+import llvmlite.binding as llvm
+from llvmlite import ir
+from numba import cfunc, njit, types
+from numba.extending import intrinsic, register_jitable
 
+_kept: list[Any] = []
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -35,6 +39,33 @@ def kernel(function: Function) -> Function:
     """Compile without the GIL, and cache the machine code on disk."""
     compiler = njit(cache=True, nogil=True, error_model="numpy")
     return cast(Function, compiler(keyed_on_sources(function)))
+
+
+def pointed_to(function: Callable[..., None], signature: Any) -> int:
+    """Compile now, cached on disk, and return an address for `caller(signature)`."""
+    _kept.append(
+        cfunc(signature, cache=True, error_model="numpy", _nrt=False)(keyed_on_sources(function))
+    )
+    return int(_kept[-1].address)
+
+
+def caller(signature: Any) -> Any:
+    """For kernels: `call(address, arguments)`, with the arguments as a tuple."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
+        kinds = [context.get_value_type(kind) for kind in signature.args]
+        result = context.get_value_type(types.none)
+        function = builder.inttoptr(args[0], ir.FunctionType(result, kinds).as_pointer())
+        builder.call(function, [builder.extract_value(args[1], i) for i in range(len(kinds))])
+
+    typed = types.void(types.intp, types.Tuple(signature.args))
+    return intrinsic(lambda _, address, arguments: (typed, generate))
+
+
+def external(name: str, function: Any, result: Any, words: int, *more: Any) -> Any:
+    """A C function, linked by name, since an address in a kernel would keep it off the disk."""
+    llvm.add_symbol(f"amble_{name}", ctypes.cast(function, ctypes.c_void_p).value)
+    return types.ExternalFunction(f"amble_{name}", result(*[types.intp] * words, *more))
 
 
 @cache

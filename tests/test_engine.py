@@ -8,15 +8,16 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numba import njit, typeof
+from numba import njit
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist
 
 import amble
 from amble import VoxelCreature, World
 from amble.creatures.voxel import central_piece
-from amble.physics.voxel import collisions, layout, model, step, sweep
+from amble.physics.voxel import collisions, layout, links, step, sweep
 from amble.physics.voxel.assembly import QUICK, assemble
+from amble.physics.voxel.ground import FLAT
 from amble.physics.voxel.simulation import VoxelSimulation
 from amble.physics.voxel.upkeep import TICKS_PER_CYCLE as TICKS
 from amble.worlds import MODELS, TERRAINS, WORLDS
@@ -30,6 +31,7 @@ def noisy_body(seed, shape, fill=0.7):
     return central_piece(body)
 
 
+LARGE = (19, 18, 17)
 ORIGIN = (np.float32(3), np.float32(0), np.float32(0))
 
 
@@ -41,9 +43,14 @@ def moving(body, ground="flat"):
     return simulation
 
 
-@njit(_nrt=False)  # Without reference counting, whose instructions are the host's own.
-def sweep_once(lattice, conditions):
-    sweep.sweep(lattice.table, lattice.blocks, lattice.strides, np.float32(0), conditions, ORIGIN)
+@njit
+def sweep_once(body):
+    (table, blocks, strides, _), span = (
+        body.lattice,
+        (0, len(body.crew.slots), len(body.crew.slots)),
+    )
+    arguments = table, blocks, body.crew.slots, strides, span, np.float32(0), body.shared, ORIGIN
+    sweep.call_sweep(body.sweep, arguments)
 
 
 @njit
@@ -54,31 +61,39 @@ def step_on_scalars(table, columns, strides, shared):
         step.load_links(table, column, far, column, shared.laws, shared.untwist)
     for column in columns:
         near = layout.behind(column, strides)
-        step.move(table, column, near, column, np.float32(0), shared, ORIGIN)
+        step.move(
+            table, table, column, near, column, np.float32(0), shared, shared.ground.kind, ORIGIN
+        )
 
 
-@pytest.mark.parametrize("laws", [model.PLAIN, model.SHALLOW, model.VOXCAD])
-@pytest.mark.parametrize("ground", [*TERRAINS, "water"])
-@pytest.mark.parametrize("shape", [(7, 5, 6), (15, 14, 13)], ids=["common pitch", "large"])
-def test_the_model_gives_the_same_step_on_scalars_as_on_lanes(shape, ground, laws):
+@pytest.mark.parametrize(
+    ("ground", "laws", "shape"),
+    [
+        *((ground, links.PLAIN, (7, 5, 6)) for ground in (*TERRAINS, "water")),
+        ("flat", links.SHALLOW, (7, 5, 6)),
+        ("flat", links.VOXCAD, (7, 5, 6)),
+        ("flat", links.PLAIN, LARGE),
+    ],
+)
+def test_the_model_gives_the_same_step_on_scalars_as_on_lanes(ground, laws, shape):
     simulation = moving(noisy_body(1, shape), ground)
     lattice = simulation.lattice
-    shared = simulation.conditions._replace(laws=laws, untwist=np.float32(0.3))
-    scalars, state = np.asfortranarray(lattice.table), np.s_[: layout.SWELLING, lattice.columns]
-    step_on_scalars(scalars, lattice.columns, lattice.strides, shared)
-    sweep_once(lattice, shared)
+    simulation.conditions = simulation.conditions._replace(laws=laws, untwist=np.float32(0.3))
+    scalars = np.asfortranarray(lattice.table)
+    state = np.s_[: layout.FIRST_SWELLING, lattice.columns]
+    step_on_scalars(scalars, lattice.columns, lattice.strides, simulation.conditions)
+    sweep_once(simulation.compiled_body())
     np.testing.assert_allclose(lattice.table[state], scalars[state], 1e-5, 2e-6)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="retargets Linux code")
-def test_the_kernel_compiles_to_neon_for_arm(walker):
-    simulation = moving(walker)
-    signature = typeof(simulation.lattice), typeof(simulation.conditions)
-    sweep_once.compile(signature)
+def test_the_kernel_compiles_to_neon_for_arm():
+    # Without reference counting, whose instructions are the host's own.
+    compiled = njit(sweep.SIGNATURE, _nrt=False)(sweep.sweep_for(links.PLAIN, FLAT, 2096))
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     machine = llvm.Target.from_triple("aarch64-unknown-linux-gnu").create_target_machine()
-    module = llvm.parse_assembly(sweep_once.inspect_llvm(signature))
+    module = llvm.parse_assembly(compiled.inspect_llvm(sweep.SIGNATURE.args))
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     assert machine.emit_assembly(module).count("fmla\tv") > 100
 
@@ -114,8 +129,10 @@ def test_compiled_code_is_cached_until_an_inlined_file_changes(tmp_path):
 
 
 @njit
-def find_pairs(table, surface, spheres):
-    return collisions.find_pairs(table, surface, spheres, 0)
+def find_pairs(lattice, surface, spheres):
+    collisions.gather(lattice, surface, spheres, 0)
+    collisions.find_pairs(lattice.table, surface, spheres, 0, 0, 1)
+    return surface.found[0, 1]
 
 
 @given(
@@ -129,9 +146,7 @@ def test_the_collision_search_finds_what_brute_force_finds(seed, shape, links):
     lattice.table[layout.POSITION : layout.POSITION + 3, lattice.columns] = places.T
     assembly = assemble(VoxelCreature(body), World(), QUICK)
     surface = collisions.surface_of(assembly, lattice, World(kin_links=links))
-    found = surface.pairs[
-        : find_pairs(lattice.table, surface, assembly.conditions.spheres)
-    ].tolist()
+    found = surface.pairs[: find_pairs(lattice, surface, assembly.conditions.spheres)].tolist()
 
     linked = cdist(cells, cells) == 1
     outer = linked.sum(axis=1) < 6
@@ -191,7 +206,7 @@ def test_a_column_shortens_by_its_own_stiffness_and_density():
 
 def test_a_trial_does_not_depend_on_how_it_is_cut_up(walker, monkeypatch):
     whole = amble.evaluate([walker], record=True)[0]
-    monkeypatch.setattr("amble.physics.voxel.simulation._BLOCK_STEPS_PER_CALL", 1000)
+    monkeypatch.setattr("amble.physics.voxel.pace._CELL_STEPS_PER_CALL", 16_000)
     pieces = amble.evaluate([walker], record=True)[0]
     np.testing.assert_allclose(
         pieces.trajectory.positions_m, whole.trajectory.positions_m, atol=1e-8

@@ -75,6 +75,7 @@ class Trial:
     task: Task
     world: AnyWorld
     rival: JointedCreature | None = None
+    threads: int = 1  # That a large voxel body may use. They change no result.
 
     def ticks(self, cycles: float) -> int:
         return round(cycles * self.world.ticks_per_cycle)
@@ -82,7 +83,9 @@ class Trial:
     def start(self, precise: bool, case: int = 0, every_touch: bool = False) -> Simulation:
         creature, world, on_land = self.creature, self.world, self.task.on_land
         simulation: Simulation = (
-            VoxelSimulation(as_voxel(creature), world, PRECISE if precise else QUICK, on_land)
+            VoxelSimulation(
+                as_voxel(creature), world, PRECISE if precise else QUICK, on_land, self.threads
+            )
             if isinstance(world, World)
             else RigidSimulation(
                 as_jointed(creature), world, precise, on_land, self.rival, every_touch

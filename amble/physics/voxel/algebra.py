@@ -8,10 +8,11 @@ from numba.extending import overload
 
 from amble.compiled import inline
 from amble.geometry import Value, Vector
-from amble.physics.voxel.lanes import lanes, round_down, select_less, square_root
+from amble.physics.voxel.lanes import lanes, less_bits, round_down, select_less, square_root
 
 # A bare Python literal would promote scalar float32 arithmetic to float64.
 ZERO, HALF, ONE, TWO = (np.float32(number) for number in (0, 0.5, 1, 2))
+NO_LENGTH = np.float32(1e-12)
 
 
 def sqrt(a: Value) -> Value:
@@ -24,6 +25,10 @@ def floor(a: Value) -> Value:
 
 def if_less(a: Value, b: Value, then: Value, otherwise: Value) -> Value:
     return np.where(a < b, then, otherwise)
+
+
+def any_less(a: Value, b: Value) -> bool:
+    return bool(np.any(a < b))
 
 
 @overload(sqrt, jit_options={"forceinline": True}, strict=False)
@@ -41,6 +46,17 @@ def _compiled_if_less(a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     if lanes in (a, b, then, otherwise):
         return lambda a, b, then, otherwise: select_less(a, b, then, otherwise)
     return lambda a, b, then, otherwise: then if a < b else otherwise
+
+
+@overload(any_less, jit_options={"forceinline": True}, strict=False)
+def _compiled_any_less(a: Any, b: Any) -> Any:
+    return (lambda a, b: less_bits(a, b) != 0) if lanes in (a, b) else (lambda a, b: a < b)
+
+
+@inline
+def like(other: Value, number: Value) -> Value:
+    """`number`, in the type of `other`."""
+    return if_less(ZERO, ONE, number, other)
 
 
 @inline

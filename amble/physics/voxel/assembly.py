@@ -12,7 +12,8 @@ from amble.errors import InputError
 from amble.physics.voxel import layout as at
 from amble.physics.voxel.ground import FLAT, WATER, Ground, ground_of, height_at, touch_terrain
 from amble.physics.voxel.layout import Indices, Table
-from amble.physics.voxel.model import PLAIN, SHALLOW, VOXCAD, Conditions, Spheres
+from amble.physics.voxel.links import PLAIN, SHALLOW, VOXCAD
+from amble.physics.voxel.model import Conditions, Spheres
 from amble.physics.voxel.upkeep import TICKS_PER_CYCLE
 from amble.worlds import World
 
@@ -21,15 +22,11 @@ MAX_STEPS_PER_CYCLE = 1_000_000
 # Times are in units of 1 / sqrt(k / m) of the body's stiffest voxel.
 _FINE_STEP = 0.1  # The longest step that is stable with full damping.
 _STICKING_TIME = 0.2  # What Voxelyze's rule for sticking amounts to at its usual step.
-_SMALL_BODY = 100  # Voxels. Smaller bodies feel a long step more, and can afford a shorter one.
+_STEP_A_VOXEL = 0.0036  # Small bodies feel a long step more, and can afford a shorter one.
 _USUAL_SHORTEST_EDGE = 0.85  # Links stiffen as they shorten, so more amplitude needs more steps.
-_MAX_FLOOR_DAMPING = 0.4
 _VOXCAD_SPIN_DAMPING = 10  # Times Voxelyze's.
 _MAX_SPIN_DRAG = 0.5  # The share of its spin that a voxel may lose in a step under that.
-_SPHERES = {
-    "voxelyze": Spheres(*np.array([1.25, 1, 1], np.float32)),
-    "voxcad": Spheres(*np.array([1.5, 0.5, 0], np.float32)),
-}
+_SPHERES = {"voxelyze": (1.25, 1, 1), "voxcad": (1.5, 0.5, 0)}
 _STIFFNESS, _DENSITY, _PHASE, _AMPLITUDE, _MAX_SWELL, _MAX_SHRINK, _STATIC, _SLIDING = range(8)
 _FOOTPRINT = np.array([(0, 0), (-1, -1), (-1, 1), (1, -1), (1, 1)]) / 2
 Floats = NDArray[np.float64]
@@ -40,13 +37,15 @@ class Accuracy(NamedTuple):
     """A setting of the engine."""
 
     step: float
+    muscle_step: float  # The same for the stiffest muscle, whose damping a gait depends on.
     min_steps_per_cycle: int  # In soft worlds this, and not the stiffness, sets the step.
     inertia: float  # A voxel's, as a multiple of the true one.
+    lag: float  # Of damping. A third doubles what a step can carry, and more would feed a quiver.
     shallow_bends: bool
 
 
-QUICK = Accuracy(step=0.36, min_steps_per_cycle=320, inertia=1.25, shallow_bends=False)
-PRECISE = Accuracy(step=_FINE_STEP, min_steps_per_cycle=448, inertia=1.0, shallow_bends=True)
+QUICK = Accuracy(0.555, 0.36, min_steps_per_cycle=320, inertia=1.25, lag=1 / 3, shallow_bends=False)
+PRECISE = Accuracy(_FINE_STEP, _FINE_STEP, 448, inertia=1.0, lag=0.0, shallow_bends=True)
 
 
 class Assembly(NamedTuple):
@@ -108,19 +107,23 @@ def _harmonic_mean(a: float, b: float) -> float:
 
 
 @kernel
-def _scales(given: Floats, neighbours: Neighbours) -> tuple[float, float, float]:
-    """The mean density, the greatest squared speed of sound, and the greatest amplitude."""
-    density = sound = amplitude = 0.0
+def _scales(given: Floats, neighbours: Neighbours) -> tuple[float, float, float, float]:
+    """The mean density; the greatest squared speed of sound, and that at a muscle; the greatest
+    amplitude.
+    """
+    density = sound = muscle_sound = amplitude = 0.0
     for i in range(len(given)):
         density += given[i, _DENSITY]
-        amplitude = max(amplitude, given[i, _AMPLITUDE])
-        sound = max(sound, given[i, _STIFFNESS] / given[i, _DENSITY])
-        for axis in range(3):
-            far = neighbours[i, axis]
+        own = given[i, _STIFFNESS] / given[i, _DENSITY]
+        for side in range(6):
+            far = neighbours[i, side]
             if far < len(given):
                 modulus = _harmonic_mean(given[i, _STIFFNESS], given[far, _STIFFNESS])
-                sound = max(sound, modulus / min(given[i, _DENSITY], given[far, _DENSITY]))
-    return density / len(given), sound, amplitude
+                own = max(own, modulus / min(given[i, _DENSITY], given[far, _DENSITY]))
+        sound, amplitude = max(sound, own), max(amplitude, given[i, _AMPLITUDE])
+        if given[i, _AMPLITUDE]:
+            muscle_sound = max(muscle_sound, own)
+    return density / len(given), sound, muscle_sound, amplitude
 
 
 @inline
@@ -137,7 +140,9 @@ def _constants(
     global_damping: float,
     link_damping: float,
     contact_damping: float,
+    lag: float,
 ) -> Table:
+    most_floor = 2.0 if lag else 0.4  # With a lag it is half implicit, and so stable.
     out = np.zeros((len(given), at.CONSTANTS), np.float32)
     for i in range(len(given)):
         stiffness, amplitude = given[i, _STIFFNESS] * per_pascal, given[i, _AMPLITUDE]
@@ -145,7 +150,7 @@ def _constants(
         _put(out, i, at.PER_MASS, 1 / mass[i])
         _put(out, i, at.DRAG, 2 * global_damping * math.sqrt(stiffness / mass[i]))
         _put(out, i, at.CONTACT_STIFFNESS, 2 * stiffness)
-        _put(out, i, at.CONTACT_DAMPING, min(floor_damping, _MAX_FLOOR_DAMPING * mass[i]))
+        _put(out, i, at.CONTACT_DAMPING, min(floor_damping, most_floor * mass[i]))
         _put(out, i, at.STATIC_FRICTION, given[i, _STATIC])
         _put(out, i, at.SLIDING_FRICTION, given[i, _SLIDING])
         _put(out, i, at.AMPLITUDE, amplitude)
@@ -158,17 +163,25 @@ def _constants(
             if far < len(given):
                 link = _harmonic_mean(stiffness, given[far, _STIFFNESS] * per_pascal)
                 damping = link_damping * math.sqrt(_harmonic_mean(mass[i], mass[far]) * link)
-                # An explicit step is stable while 13 k + 26 c < 4 m. Only a quick one gets here.
-                most = 0.9 * (4 * min(mass[i], mass[far]) - 13 * link) / 26
-                _put(out, i, at.LINK_STIFFNESS + axis, link)
-                _put(out, i, at.LINK_DAMPING + axis, min(damping, most))
+                # A step is stable while 12 k + 24 c (1 - lag) < 4 m, and damping a swollen link's
+                # spin takes a sixth more. Only a quick step gets here.
+                most = (3.9 * min(mass[i], mass[far]) - 12 * link) / (28 * (1 - lag))
+                _put(out, i, at.LINK_STIFFNESS + axis, link / 2)
+                _put(out, i, at.LINK_DAMPING + axis, 2 * min(damping / (1 + lag), most) / link)
     return out
 
 
 def _steps_per_tick(
-    radians_a_cycle: float, voxels: int, amplitude: float, longest: float, accuracy: Accuracy
+    radians_a_cycle: float,
+    muscle_share: float,
+    voxels: int,
+    amplitude: float,
+    longest: float,
+    accuracy: Accuracy,
 ) -> int:
-    step = min(accuracy.step, max(accuracy.step * voxels / _SMALL_BODY, _FINE_STEP))
+    """`muscle_share` is the stiffest muscle's frequency over the stiffest voxel's."""
+    step = min(accuracy.step, max(_STEP_A_VOXEL * voxels, _FINE_STEP))
+    step = min(step, accuracy.muscle_step / muscle_share) if muscle_share else step
     step *= min(1, (1 - amplitude) / _USUAL_SHORTEST_EDGE)
     steps = max(radians_a_cycle / min(step, longest), accuracy.min_steps_per_cycle)
     if steps > MAX_STEPS_PER_CYCLE:
@@ -193,7 +206,7 @@ def assemble(
 ) -> Assembly:
     """The body is centred on the origin, and on land it stands `drop_height` over the ground."""
     cells, places, neighbours, given = _survey(creature.materials, creature.property_grid(world))
-    density, sound, amplitude = _scales(given, neighbours)
+    density, sound, muscle_sound, amplitude = _scales(given, neighbours)
     edge, ground = world.voxel_size, ground_of(world, on_land)
     fastest = math.sqrt(sound) / edge
     spin_drag, laws = math.sqrt(6) / accuracy.inertia, SHALLOW if accuracy.shallow_bends else PLAIN
@@ -201,9 +214,10 @@ def assemble(
     if world.model == "voxcad":
         spin_drag, laws = spin_drag * _VOXCAD_SPIN_DAMPING, VOXCAD
         longest = _MAX_SPIN_DRAG / (2 * world.global_damping * spin_drag + 1e-9)
-    steps = _steps_per_tick(fastest * world.period, len(cells), amplitude, longest, accuracy)
+    share = math.sqrt(muscle_sound / sound)
+    steps = _steps_per_tick(fastest * world.period, share, len(cells), amplitude, longest, accuracy)
     dt, mass = world.period / (steps * TICKS_PER_CYCLE), given[:, _DENSITY] / density
-    dampings = world.global_damping, world.link_damping, world.contact_damping
+    dampings = world.global_damping, world.link_damping, world.contact_damping, accuracy.lag
     constants = _constants(given, neighbours, mass, dt**2 / (density * edge**2), *dampings)
     if ground.kind not in (FLAT, WATER):
         places[:, 2] += _lift(ground, places)
@@ -213,15 +227,17 @@ def assemble(
     single = np.float32
     # One edge a step is a blow-up already, and more may not fit in float32.
     fall = min(world.gravity * dt**2 / edge, 1) * on_land
+    radius, stiffness, damping = _SPHERES[world.model]
     conditions = Conditions(
         gravity=(single(0), single(0), single(-fall)),
         ground=ground,
         water_drag=single(world.water_drag / density),
-        sticking_steps=single(max(1, _STICKING_TIME / (fastest * dt))),
+        sticking_steps=single(_STICKING_TIME / (fastest * dt)),
         spin_per_torque=single(6 / accuracy.inertia / 4),
         spin_drag=single(spin_drag),
+        lag=single(accuracy.lag),
         laws=laws,
         untwist=single(world.poissons_ratio / (1 + world.poissons_ratio)),
-        spheres=_SPHERES[world.model],
+        spheres=Spheres(single(radius), single(stiffness), single(damping / (1 + accuracy.lag))),
     )
     return Assembly(cells, places, neighbours, mass, constants, conditions, steps)

@@ -1,4 +1,4 @@
-"""A 16-wide float32 value for Numba. LLVM splits it to fit AVX-512, AVX2 or NEON.
+"""A float32 SIMD value for Numba: one register of AVX-512 or AVX2, or two of NEON.
 
 Scalars mix freely with lanes. Loads and stores check no bounds.
 """
@@ -8,11 +8,13 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, overload, register_model
 
-WIDTH = 16
+_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+WIDTH = 16 if "+avx512f" in _FEATURES else 8
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _FLAGS = ("contract", "arcp", "afn", "nsz")  # No nnan: a blow-up must stay visible.
 
@@ -115,6 +117,21 @@ def _unary(name: str) -> Any:
 
 
 square_root, round_down = _unary("sqrt"), _unary("floor")
+
+
+def _across(name: str, *start: Any) -> Any:
+    def emit(builder: Any, a: Any) -> Any:
+        kind = ir.FunctionType(ir.FloatType(), [*(each.type for each in start), _VECTOR])
+        symbol = f"llvm.vector.reduce.{name}.v{WIDTH}f32"
+        function = cgutils.get_or_insert_function(builder.module, kind, symbol)
+        return builder.call(function, [*start, a], fastmath=("reassoc", "nnan"))
+
+    return intrinsic(lambda _, a: (types.float32(lanes), _on_lanes(emit)))
+
+
+# For numbers that are known to be sound.
+least_lane, greatest_lane = _across("fmin"), _across("fmax")
+sum_of_lanes = _across("fadd", ir.FloatType()(0))
 
 
 def _define(python_operator: Callable[[Any, Any], Any], instruction: str) -> None:

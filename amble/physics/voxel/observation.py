@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -14,11 +15,9 @@ from amble.creatures.boxes import Floats
 from amble.creatures.voxel import VoxelCreature
 from amble.geometry import Vector, dot, get3, sub
 from amble.physics.voxel import layout as at
-from amble.physics.voxel.collisions import Surface
-from amble.physics.voxel.episode import Record, Timing, run_ticks
+from amble.physics.voxel.episode import Body, Record, run_ticks
 from amble.physics.voxel.ground import WATER, Ground, distance_to
-from amble.physics.voxel.layout import Indices, Lattice, Table
-from amble.physics.voxel.model import Conditions
+from amble.physics.voxel.layout import Indices, Table
 from amble.physics.voxel.nerves import Nerves
 from amble.physics.voxel.simulation import VoxelSimulation
 from amble.physics.voxel.upkeep import FRAME_FIELDS, clearance
@@ -90,10 +89,7 @@ def _observe_voxels(
 
 @kernel
 def _act_and_observe(
-    lattice: Lattice,
-    surface: Surface,
-    shared: Conditions,
-    timing: Timing,
+    body: Body,
     record: Record,
     nerves: Nerves | None,
     gauges: Gauges,
@@ -102,11 +98,12 @@ def _act_and_observe(
     out: Singles,
 ) -> tuple[int, tuple[float, float, float, float]]:
     """Return the ticks done, and the centre of mass and clearance in metres."""
+    lattice, shared = body.lattice, body.shared
     if not np.isfinite(action).all():
         return _REFUSED, (0.0, 0.0, 0.0, 0.0)
     for i in range(len(action)):
         lattice.table[at.NEXT_COMMAND, gauges.muscle_columns[i]] = min(max(action[i], -1), 1)
-    done = run_ticks(lattice, surface, shared, timing, record, tick, nerves)
+    done = run_ticks(body, record, tick, nerves, 0)
     (x, y, z), origin, edge = get3(record.centres, done, 0), record.origin, gauges.edge_m
     count = _observe_whole(gauges, shared.ground, (x, y, z), out)
     middle = np.float32(x - origin[0]), np.float32(y - origin[1]), np.float32(z)
@@ -153,9 +150,10 @@ class VoxelPilot:
     def _call(
         self, record: Record, action: Singles, out: Singles
     ) -> tuple[int, tuple[float, float, float, float]]:
-        body = self.simulation
-        fixed = body.lattice, body.surface, body.conditions, body.timing, record, body.nerves
-        arguments = *fixed, self._gauges, body.tick, action, out
+        simulation = self.simulation
+        rest = record, simulation.nerves, self._gauges, simulation.tick, action, out
         if self._compiled is None:  # Numba would work out the types afresh on every call.
-            self._compiled = _act_and_observe.compile(tuple(map(typeof, arguments)))  # type: ignore[attr-defined]
-        return self._compiled(*arguments)  # type: ignore[no-any-return]
+            body = simulation.compiled_body()
+            compiled = _act_and_observe.compile(tuple(map(typeof, (body, *rest))))  # type: ignore[attr-defined]
+            self._compiled = partial(compiled, body)
+        return self._compiled(*rest)  # type: ignore[no-any-return]

@@ -1,64 +1,80 @@
-"""One time step of a whole body on the CPU, sixteen cells at a time."""
+"""One time step of a stretch of a body on the CPU, a block of lanes at a time.
 
-from amble.compiled import inline
+It is compiled apart for each kind of link, ground and table that comes up. Those are then
+constants in it, and every kernel that steps a body shares it.
+"""
+
+from collections.abc import Callable
+from functools import cache
+
+from numba import types
+
+from amble.compiled import caller, pointed_to
 from amble.geometry import Value, Vector
-from amble.physics.voxel.ground import FLAT
-from amble.physics.voxel.lanes import WIDTH
-from amble.physics.voxel.layout import COMMON_PITCH, Indices, Strides, Table, ahead_of, behind
-from amble.physics.voxel.model import PLAIN, SHALLOW, VOXCAD, Conditions
+from amble.physics.voxel.crew import BATCH
+from amble.physics.voxel.ground import FLAT, SLOPE, WATER
+from amble.physics.voxel.layout import Indices, Strides, Table, ahead_of, behind, unsigned
+from amble.physics.voxel.model import CONDITIONS_TYPE, Conditions
 from amble.physics.voxel.step import load_links, move
 
-_BATCH = 4  # Blocks.
-Batch = tuple[Indices, int, int]  # All blocks, the first to take, and how many.
+SIGNATURE = types.void(
+    types.float32[:, ::1],
+    *[types.int64[::1]] * 2,
+    *[types.UniTuple(types.int64, 3)] * 2,
+    types.float32,
+    CONDITIONS_TYPE,
+    types.UniTuple(types.float32, 3),
+)
+call_sweep = caller(SIGNATURE)
 
 
-@inline
-def _load_batch(table: Table, batch: Batch, strides: Strides, laws: int, untwist: Value) -> None:
-    blocks, first, count = batch
-    for i in range(count):
-        column = blocks[first + i]
-        load_links(table, column, ahead_of(column, strides), i * WIDTH, laws, untwist)
+def sweep_for(laws: int, ground: int, pitch: int) -> Callable[..., None]:
+    def sweep(
+        table: Table,
+        blocks: Indices,
+        slots: Indices,
+        strides: Strides,
+        span: tuple[int, int, int],
+        step: Value,
+        shared: Conditions,
+        origin: Vector,
+    ) -> None:
+        """From block `span[0]`, do links up to `span[1]` and moves up to `span[2]`.
+
+        Links reach only forward, so a few blocks may move as soon as their own links are done,
+        while they are still in the first-level cache.
+        """
+        if table.shape[1] != pitch:  # Never, but now the compiler knows.
+            return
+        start, linked, moved = span
+        for first in range(start, max(linked, moved), BATCH):
+            for i in range(first, min(first + BATCH, linked)):
+                column, slot = blocks[unsigned(i)], slots[unsigned(i)]
+                load_links(table, column, ahead_of(column, strides), slot, laws, shared.untwist)
+            for i in range(first, min(first + BATCH, moved)):
+                column, slot = blocks[unsigned(i)], slots[unsigned(i)]
+                move(
+                    table,
+                    table,
+                    column,
+                    behind(column, strides),
+                    slot,
+                    step,
+                    shared,
+                    ground,
+                    origin,
+                )
+
+    sweep.__qualname__ = f"sweep_{laws}_{ground}_{pitch}"
+    return sweep
 
 
-@inline
-def _move_batch(
-    table: Table, batch: Batch, strides: Strides, step: Value, shared: Conditions, origin: Vector
-) -> None:
-    blocks, first, count = batch
-    for i in range(count):
-        column = blocks[first + i]
-        move(table, column, behind(column, strides), i * WIDTH, step, shared, origin)
+@cache
+def _compiled(laws: int, ground: int, pitch: int) -> int:
+    return pointed_to(sweep_for(laws, ground, pitch), SIGNATURE)
 
 
-@inline
-def _sweep(
-    table: Table, blocks: Indices, strides: Strides, step: Value, shared: Conditions, origin: Vector
-) -> None:
-    for first in range(0, len(blocks), _BATCH):
-        batch = blocks, first, min(_BATCH, len(blocks) - first)
-        if shared.laws == PLAIN:
-            _load_batch(table, batch, strides, PLAIN, shared.untwist)
-        elif shared.laws == SHALLOW:
-            _load_batch(table, batch, strides, SHALLOW, shared.untwist)
-        else:
-            _load_batch(table, batch, strides, VOXCAD, shared.untwist)
-        if shared.ground.kind == FLAT:
-            _move_batch(table, batch, strides, step, shared, origin)
-        else:
-            _move_batch(table, batch, strides, step, shared, origin)
-
-
-@inline
-def sweep(
-    table: Table, blocks: Indices, strides: Strides, step: Value, shared: Conditions, origin: Vector
-) -> None:
-    """Advance every voxel by the tick's `step`-th step, in one pass over memory.
-
-    Links reach only forward, so a few blocks may move as soon as their own links are done,
-    while they are still in the first-level cache. Branches that make the same call give the
-    compiler a copy of it for the usual case, in which what they test is a constant.
-    """
-    if table.shape[1] == COMMON_PITCH and shared.laws != VOXCAD:
-        _sweep(table, blocks, strides, step, shared, origin)
-    else:
-        _sweep(table, blocks, strides, step, shared, origin)
+def sweep_address(table: Table, shared: Conditions) -> int:
+    """For `call_sweep`. It holds in this process only."""
+    kind = shared.ground.kind
+    return _compiled(shared.laws, kind if kind in (FLAT, WATER) else SLOPE, table.shape[1])

@@ -21,12 +21,12 @@ from amble.physics.voxel.model import Conditions, Spheres
 from amble.physics.voxel.nerves import Nerves
 
 PARTNERS = at.HOT_ROWS  # One more row of the hot table: how many voxels each may soon touch.
-HOT_PITCH = at.HOT_ROWS + 1  # Odd, so that neighbouring threads read different banks.
+HOT_PITCH = at.HOT_ROWS + 1 | 1  # Odd, so that neighbouring threads read different banks.
 COLD_PITCH = at.ROWS - at.HOT_ROWS
 # The columns of `Batch.counts`.
 STEPS, SETTLE_TICKS, TICKS, FIRST_FRAME, KIN_BAND, GROUND, LAWS, BRAIN_STEPS = range(8)
 FIRST_ROW, FIRST_FRAME_ROW, BRAIN = range(8, 11)
-unsigned: Any = np.uint32  # An index of this type is not checked for counting from the end.
+GROUP = 16  # Surface voxels that share a box in the search for collisions.
 
 
 class Ragged(NamedTuple):
@@ -74,7 +74,7 @@ class Brains(NamedTuple):
 
 class Batch(NamedTuple):
     counts: Indices  # (bodies, 11)
-    numbers: Table  # (bodies, 11): the real numbers of `Conditions`.
+    numbers: Table  # (bodies, 12): the real numbers of `Conditions`.
     places: Ragged
     constants: Ragged
     mass: Ragged
@@ -118,7 +118,7 @@ def pack(entries: Sequence[Entry]) -> Batch:
         timing = entry.body.steps_per_tick, entry.settle_ticks, entry.ticks, entry.first_frame
         setting = entry.kin.shape[1], shared.ground.kind, shared.laws, brain_steps
         counts.append((*timing, *setting, row, frame_row, brains))
-        spin = shared.spin_per_torque, shared.spin_drag, shared.untwist, *shared.spheres
+        spin = shared.spin_per_torque, shared.spin_drag, shared.lag, shared.untwist, *shared.spheres
         numbers.append(
             (shared.gravity[2], *shared.ground[1:], shared.water_drag, shared.sticking_steps, *spin)
         )
@@ -146,9 +146,11 @@ def part(ragged: Ragged, body: int) -> NDArray[Any]:
 def conditions_in(batch: Batch, body: int) -> Conditions:
     own = batch.numbers[body]
     ground = Ground(batch.counts[body, GROUND], own[1], own[2])
-    laws, spheres = batch.counts[body, LAWS], Spheres(own[8], own[9], own[10])
+    laws, spheres = batch.counts[body, LAWS], Spheres(own[9], own[10], own[11])
     gravity = ZERO, ZERO, own[0]
-    return Conditions(gravity, ground, own[3], own[4], own[5], own[6], laws, own[7], spheres)
+    return Conditions(
+        gravity, ground, own[3], own[4], own[5], own[6], own[7], laws, own[8], spheres
+    )
 
 
 @inline

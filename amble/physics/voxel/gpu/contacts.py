@@ -1,7 +1,7 @@
 """Self-collision on a GPU. It finds the CPU's pairs, but each voxel lists and sums its own.
 
 Nothing is added atomically, so a trial repeats exactly. The search runs between steps, when
-the OWN and HANDED rows are free to hold its boxes and points.
+the HANDED rows are free to hold its boxes and points.
 """
 
 import numpy as np
@@ -11,15 +11,14 @@ from amble.compiled import inline
 from amble.geometry import add, dot, sub
 from amble.physics.voxel import layout as at
 from amble.physics.voxel.algebra import HALF, ZERO, sqrt
-from amble.physics.voxel.collisions import SLACK, may_touch, push_between, touching
-from amble.physics.voxel.gpu.batch import PARTNERS, unsigned
+from amble.physics.voxel.gpu.batch import GROUP, PARTNERS
 from amble.physics.voxel.kinship import Kin
-from amble.physics.voxel.lanes import WIDTH
-from amble.physics.voxel.layout import Indices, Table, read3, store3
+from amble.physics.voxel.layout import Indices, Table, read3, store3, unsigned
 from amble.physics.voxel.model import Spheres
+from amble.physics.voxel.spheres import SLACK, may_touch, push_between, touching
 
 MAX_PARTNERS = 32  # More than spheres can pack, so only a blow-up fills a list.
-_POINT, _REACH, _LOW, _HIGH = at.HANDED, at.HANDED + 3, at.OWN, at.OWN + 3
+_POINT, _REACH, _LOW, _HIGH = at.HANDED, at.HANDED + 3, at.HANDED + 6, at.HANDED + 9
 Partners = NDArray[np.uint32]  # (voxels, MAX_PARTNERS)
 
 
@@ -35,8 +34,8 @@ def place_point(table: Table, spheres: Spheres, outer: Indices, i: int, steps: i
 
 @inline
 def bound_group(table: Table, points: int, group: int, axis: int) -> None:
-    low = high = table[_POINT + axis, group * WIDTH]
-    for i in range(group * WIDTH, min((group + 1) * WIDTH, points)):
+    low = high = table[_POINT + axis, group * GROUP]
+    for i in range(group * GROUP, min((group + 1) * GROUP, points)):
         low = min(low, table[_POINT + axis, i] - table[_REACH, i])
         high = max(high, table[_POINT + axis, i] + table[_REACH, i])
     table[_LOW + axis, group], table[_HIGH + axis, group] = low, high
@@ -54,8 +53,8 @@ def _near_box(table: Table, i: int, group: int) -> bool:
 def _near_members(table: Table, i: int, group: int, last: int) -> int:
     """As bits. The loop has no branch, so that its loads overlap."""
     here, reach, near = read3(table, _POINT, i), table[_REACH, i], 0
-    for member in range(WIDTH):
-        j = unsigned(min(group * WIDTH + member, last))
+    for member in range(GROUP):
+        j = unsigned(min(group * GROUP + member, last))
         gap, apart = sub(read3(table, _POINT, j), here), reach + table[_REACH, j]
         near |= int(dot(gap, gap) < apart * apart) << member
     return near
@@ -73,12 +72,12 @@ def find_partners(
 ) -> None:
     """`kin` is the i-th voxel's own masks."""
     found, last = 0, len(outer) - 1
-    for group in range(last // WIDTH + 1):
+    for group in range(last // GROUP + 1):
         if not _near_box(table, i, group):
             continue
-        place = group - i // WIDTH + len(kin) // 2
+        place = group - i // GROUP + len(kin) // 2
         related = int(kin[place]) if 0 <= place < len(kin) else 0
-        near, j = _near_members(table, i, group, last) & ~related, group * WIDTH
+        near, j = _near_members(table, i, group, last) & ~related, group * GROUP
         while near and j <= last and found < MAX_PARTNERS:
             if near & 1 and may_touch(table, spheres, outer[i], outer[j], steps):
                 partners[outer[i], found] = outer[j]
@@ -89,11 +88,20 @@ def find_partners(
 
 
 @inline
-def feel_partners(table: Table, spheres: Spheres, partners: Partners, voxel: int) -> None:
+def clear_scratch(table: Table, i: int) -> None:
+    """A missing link writes nothing there, and must hand on nothing."""
+    for row in range(_POINT, _HIGH + 3):
+        table[row, i] = ZERO
+
+
+@inline
+def feel_partners(
+    table: Table, cold: Table, spheres: Spheres, partners: Partners, voxel: int
+) -> None:
     if table[PARTNERS, voxel] > ZERO:
         force = ZERO, ZERO, ZERO
         for place in range(int(table[PARTNERS, voxel])):
             other = partners[voxel, place]
             if touching(table, spheres, other, voxel):
-                force = add(force, push_between(table, spheres, other, voxel))
+                force = add(force, push_between(table, cold, spheres, other, voxel))
         store3(table, at.CONTACT, voxel, force)

@@ -24,11 +24,11 @@ from amble.physics.voxel.gpu.batch import (
     nerves_in,
     part,
     table_in,
-    unsigned,
 )
-from amble.physics.voxel.lanes import WIDTH
-from amble.physics.voxel.layout import Indices, Table
-from amble.physics.voxel.model import PLAIN, Spheres
+from amble.physics.voxel.layout import Indices, Table, unsigned
+from amble.physics.voxel.links import PLAIN
+from amble.physics.voxel.model import Spheres
+from amble.physics.voxel.motion import rescale_turn
 from amble.physics.voxel.nerves import feel, pull, read_sensor
 from amble.physics.voxel.step import load_links, move
 from amble.physics.voxel.upkeep import (
@@ -150,17 +150,22 @@ def _search(
     for i in _share(len(outer)):
         contacts.place_point(table, spheres, outer, i, steps)
     cuda.syncthreads()
-    for job in _share(3 * ((len(outer) + WIDTH - 1) // WIDTH)):
+    for job in _share(3 * ((len(outer) + of.GROUP - 1) // of.GROUP)):
         contacts.bound_group(table, len(outer), job // 3, job % 3)
     cuda.syncthreads()
     for i in _share(len(outer)):
         own = kin[i * band : (i + 1) * band]
         contacts.find_partners(table, spheres, outer, own, partners, i, steps)
     cuda.syncthreads()
+    for i in _share(len(outer)):
+        contacts.clear_scratch(table, i)
+    cuda.syncthreads()
 
 
 @device
-def _run_tick(table: Table, batch: Batch, partners: contacts.Partners, origin: Vector) -> None:
+def _run_tick(
+    table: Table, cold: Table, batch: Batch, partners: contacts.Partners, origin: Vector
+) -> None:
     body = cuda.blockIdx.x
     links, shared = part(batch.neighbours, body), conditions_in(batch, body)
     steps, voxels = batch.counts[body, of.STEPS], len(links) - 1
@@ -176,12 +181,16 @@ def _run_tick(table: Table, batch: Batch, partners: contacts.Partners, origin: V
                     load_links(table, voxel, far, voxel, PLAIN, shared.untwist)
                 else:
                     load_links(table, voxel, far, voxel, shared.laws, shared.untwist)
-                contacts.feel_partners(table, shared.spheres, partners, voxel)
+                contacts.feel_partners(table, cold, shared.spheres, partners, voxel)
             cuda.syncthreads()
             for i in _share(voxels):
                 voxel = unsigned(i)
                 near = links[voxel, 3], links[voxel, 4], links[voxel, 5]
-                move(table, voxel, near, voxel, np.float32(step), shared, origin)
+                move(
+                    table, voxel, near, voxel, np.float32(step), shared, shared.ground.kind, origin
+                )
+                if step == stop - 1:
+                    rescale_turn(table, voxel)
             cuda.syncthreads()
 
 
@@ -225,7 +234,7 @@ def _run_trial(hot: Table, batch: Batch, brains: Brains, work: Workspace) -> Non
             for voxel in _share(voxels):
                 aim_muscles(table, cold, voxel, active_ticks, own[of.STEPS])
         cuda.syncthreads()
-        _run_tick(table, batch, work.partners[first:], origin)
+        _run_tick(table, cold, batch, work.partners[first:], origin)
 
 
 def on_chip(batch: Batch, brains: Brains, work: Workspace) -> None:

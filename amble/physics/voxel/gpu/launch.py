@@ -12,7 +12,7 @@ from amble.physics.trajectory import Outcome, check_record_size
 from amble.physics.voxel import layout as at
 from amble.physics.voxel.assembly import PRECISE, Accuracy, assemble
 from amble.physics.voxel.gpu import episode, hardware
-from amble.physics.voxel.gpu.batch import COLD_PITCH, HOT_PITCH, Entry, pack, pack_brains
+from amble.physics.voxel.gpu.batch import COLD_PITCH, GROUP, HOT_PITCH, Entry, pack, pack_brains
 from amble.physics.voxel.gpu.contacts import MAX_PARTNERS
 from amble.physics.voxel.gpu.episode import MAX_THREADS, Workspace
 from amble.physics.voxel.gpu.memory import Arena, borrowed_arena
@@ -48,7 +48,7 @@ def entry_of(job: Job, accuracy: Accuracy) -> Entry:
     body = assemble(creature, world, accuracy, job.on_land)
     voxels, nerves = np.arange(len(body.mass)), None
     order, slabs = voxels if world.self_collision else voxels[:0], body.cells[:, 0].copy()
-    outer, kin = kinship(body.neighbours, order, slabs, world.kin_links, True)
+    outer, kin = kinship(body.neighbours, order, slabs, world.kin_links, GROUP, True)
     if creature.brain:
         nerves = nerves_of(creature, body, voxels, accuracy == PRECISE)
         nerves.light[:] = body.centre + job.to_light_m / world.voxel_size
