@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
+from functools import lru_cache
 from typing import Any, ClassVar, Generic, Self, TypeAlias, TypeVar
 
 import numpy as np
@@ -108,6 +109,13 @@ def _largest_piece(body: Array) -> Array:
     return np.where(labels == 1 + np.bincount(labels.ravel())[1:].argmax(), body, np.int8(0))
 
 
+@lru_cache(maxsize=8)
+def _blank_file(shape: tuple[int, ...]) -> tuple[Array, Array]:
+    """The characters of an empty body's file, and where each cell's digit is."""
+    text = np.frombuffer(to_json(VoxelCreature(np.zeros(shape, np.int8))).encode(), np.uint8)
+    return text, np.flatnonzero(text == ord("0"))[-math.prod(shape) :]
+
+
 class BodySpace(ArraySpace[VoxelCreature]):
     """The task gives `senses` a use."""
 
@@ -175,7 +183,12 @@ class BodySpace(ArraySpace[VoxelCreature]):
         )
 
     def to_bytes(self, phenotype: VoxelCreature) -> bytes:
-        return to_json(phenotype).encode()
+        if phenotype.properties or phenotype.brain or phenotype.world or phenotype.task:
+            return to_json(phenotype).encode()
+        blank, digits = _blank_file(phenotype.materials.shape)  # The same text, far sooner.
+        text = blank.copy()
+        text[digits] = phenotype.materials.ravel() + ord("0")
+        return text.tobytes()
 
     def from_bytes(self, stored: bytes) -> VoxelCreature:
         return as_voxel(from_json(stored.decode()))

@@ -37,12 +37,12 @@ class Tissue:
     ) -> None:
         self.world, self.evolved, self.start = world or World(), tuple(evolved), start
         self.allowed = np.array(sorted(MATERIAL_ORDER[:materials]), np.int8)
+        self._stand_ins = [(m, s) for m, s in _STAND_INS.items() if m in MATERIAL_ORDER[materials:]]
 
     def restricted(self, body: NDArray[Any]) -> NDArray[Any]:
         """With the nearest allowed material in place of any other."""
-        for material, stand_in in _STAND_INS.items():
-            if material not in self.allowed:
-                body = np.where(body == material, np.int8(stand_in), body)
+        for material, stand_in in self._stand_ins:
+            body = np.where(body == material, np.int8(stand_in), body)
         return body
 
     @cached_property

@@ -177,16 +177,22 @@ def _by_material(world: World) -> NDArray[np.float64]:
     return np.transpose([properties(material) for material in Material]).copy()
 
 
+@lru_cache(maxsize=8)
+def _from_centre(shape: tuple[int, ...]) -> NDArray[np.int64]:
+    """Each cell's squared distance, in half edges."""
+    return np.asarray(np.square(2 * np.indices(shape).T + 1 - shape).sum(axis=-1).T.ravel())
+
+
 def central_piece(materials: NDArray[np.int8]) -> NDArray[np.int8]:
     """Keep the piece nearest the centre of the grid; of equally near pieces, the largest."""
     labels, pieces = ndimage.label(materials, _FACES)
     if pieces < 2:
         return materials
-    cells = np.argwhere(labels)
-    distance = np.square(2 * cells + 1 - materials.shape).sum(axis=1)
-    nearest = labels[tuple(cells[distance == distance.min()].T)]
-    kept = nearest[np.argmax(np.bincount(labels.ravel())[nearest])]
-    return np.where(labels == kept, materials, 0).astype(np.int8)
+    cells = np.flatnonzero(materials != 0)
+    owners, distance = labels.take(cells), _from_centre(materials.shape)[cells]
+    nearest = owners[distance == distance.min()]
+    kept = nearest[np.bincount(owners)[nearest].argmax()]
+    return np.asarray(materials * (labels == kept), np.int8)
 
 
 def _numbers(name: str, value: ArrayLike) -> NDArray[Any]:
