@@ -1,8 +1,11 @@
-"""Numba decorators: `inline` for a kernel's parts, `kernel` for what Python calls."""
+"""Numba decorators: `inline` for a kernel's parts, `kernel` for what Python calls; and calls by
+address.
+"""
 
 import ctypes
 import hashlib
 import inspect
+import logging
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -12,10 +15,29 @@ from typing import Any, TypeVar, cast
 import llvmlite.binding as llvm
 from llvmlite import ir
 from numba import cfunc, njit, types
+from numba.core import event
 from numba.extending import intrinsic, register_jitable
 
+COMPILING = "Compiling for this processor, which takes up to half a minute. Later runs reuse it."
 _kept: list[Any] = []
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _Announcer(event.Listener):
+    """Says why nothing is happening, the first time that a kernel is not found on disk."""
+
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.said and started.data["dispatcher"].__module__.startswith("amble."):
+            self.said = True
+            logging.getLogger("amble").warning(COMPILING)
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def inline(function: Function) -> Function:

@@ -4,19 +4,16 @@ python -m benchmarks.gym [--cpu]
 """
 
 import argparse
-import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
 from itertools import cycle, product
-from pathlib import Path
 
 import gymnasium
 import numpy as np
 
 import amble
 from amble.creatures.stock import arch
-from benchmarks.jointed import evolved
 from benchmarks.speed import seconds, smooth_bodies
 
 COPIES = 8
@@ -72,11 +69,6 @@ def main() -> None:
     bodies = smooth_bodies(6, 10)
     for name in (each for each in gymnasium.registry if each.startswith("amble/Voxel")):
         shares(name, bodies, {"zero": 0, "random": 1}, timed)
-    # Random torques make other contacts than a creature's own gait does, so they are left out.
-    with tempfile.TemporaryDirectory() as folder:
-        for task in ("walk", "swim"):
-            creatures = evolved(task, Path(folder))
-            shares(f"amble/Creature{task.title()}-v0", creatures, {"zero": 0}, timed)
     if not busy:
         threads("amble/VoxelWalk-v0", "a 10^3 body", bodies[0])
         threads("amble/VoxelWalk-v0", "the arch", arch())

@@ -15,9 +15,10 @@ from scipy.spatial.distance import cdist
 import amble
 from amble import VoxelCreature, World
 from amble.creatures.voxel import central_piece
-from amble.physics.voxel import collisions, layout, links, step, sweep
+from amble.physics.voxel import collisions, crew, layout, links, pace, step, sweep
 from amble.physics.voxel.assembly import QUICK, assemble
 from amble.physics.voxel.ground import FLAT
+from amble.physics.voxel.lattice import empty_lattice
 from amble.physics.voxel.simulation import VoxelSimulation
 from amble.physics.voxel.upkeep import TICKS_PER_CYCLE as TICKS
 from amble.worlds import MODELS, TERRAINS, WORLDS
@@ -211,6 +212,72 @@ def test_a_trial_does_not_depend_on_how_it_is_cut_up(walker, monkeypatch):
     np.testing.assert_allclose(
         pieces.trajectory.positions_m, whole.trajectory.positions_m, atol=1e-8
     )
+
+
+@pytest.fixture
+def any_crew(monkeypatch):
+    """However small the body, and however slow the threads."""
+    monkeypatch.setattr(pace, "_LEAST_SHARE", 1)
+    monkeypatch.setattr(pace.Pace, "took", lambda self, _: setattr(self, "_calls", 5))
+
+
+@pytest.mark.parametrize(
+    ("threads", "task", "shape"),
+    [(2, "walk", (9, 9, 8)), (3, "terrain", (12, 7, 6)), (5, "swim", (8, 8, 3))],
+)
+def test_threads_that_share_a_body_change_nothing(any_crew, monkeypatch, threads, task, shape):
+    body, sizes = noisy_body(3, shape, fill=0.55), []
+    world = {"settle_cycles": 0, "warmup_cycles": 0, "cycles": 1, "amplitude": 0.3, "kin_links": 2}
+    world |= {"terrain": "rough"} if task == "terrain" else {}
+
+    def counted(members, job):
+        sizes.append(len(members.stretches))
+        return crew.work_together(members, job)
+
+    def path(workers=1, **changes):
+        return amble.evaluate([body], task, world | changes, workers, record=True)[0].trajectory
+
+    monkeypatch.setattr("amble.physics.voxel.simulation.work_together", counted)
+    alone, together = path(), path(threads)
+    assert max(sizes) == threads
+    assert np.array_equal(alone.positions_m, together.positions_m)
+    assert np.array_equal(alone.orientations, together.orientations)
+    assert not np.array_equal(alone.positions_m, path(self_collision=False).positions_m)
+
+
+def test_a_crew_stops_together_at_a_blow_up(any_crew):
+    simulation = VoxelSimulation(VoxelCreature(noisy_body(1, (8, 8, 8))), World(), QUICK, threads=2)
+    simulation.advance(2)
+    simulation.lattice.table[layout.VELOCITY, simulation.lattice.columns[-1]] = np.nan
+    assert (len(simulation.advance(5)), simulation.diverged) == (1, True)
+
+
+def test_a_crew_does_not_wait_for_a_member_that_failed(walker):
+    members = crew.crew_of(moving(walker).lattice, 2)
+    meet = njit(nogil=True)(lambda members: crew.meet(members))
+    with pytest.raises(ZeroDivisionError):
+        crew.work_together(members, lambda member: 1 / 0 if member else meet(members))
+
+
+def test_a_crew_that_is_slower_than_one_thread_shrinks():
+    chosen, threads = pace.Pace(empty_lattice(np.argwhere(np.ones((20, 20, 20)))), 20, 64), []
+    for seconds_a_tick in (9, 1, 0.3, 2, 0.6, 3, 1):
+        threads.append(chosen.next_call(100)[1])
+        chosen.took(seconds_a_tick)
+    assert threads == [1, 1, 5, 5, 2, 2, 1]
+
+
+@pytest.mark.parametrize("shape", [(9, 9, 9), (4, 4, 16)])
+@pytest.mark.parametrize("step_share", [0.9, 0.9999])
+def test_bone_at_the_longest_quick_step_rings_down(shape, step_share):
+    """A step on the edge of stability would feed a quiver, and evolution would walk on it."""
+    period = step_share * QUICK.step * QUICK.min_steps_per_cycle / np.sqrt(5e7 / 1e6) * 1e-3
+    world = World(period=period, global_damping=0, drop_height=0.0005)
+    simulation = VoxelSimulation(VoxelCreature(np.full(shape, 2)), world, QUICK)
+    assert simulation.timing.steps_per_tick * TICKS == QUICK.min_steps_per_cycle
+    frames = simulation.advance(40 * TICKS, record=True).positions_m
+    quivers = np.abs(np.diff(frames[8 * TICKS :], axis=0)).reshape(4, -1).max(axis=1)
+    assert quivers[-1] < max(quivers[0] / 2, 1e-8)
 
 
 needs_reference = pytest.mark.skipif(

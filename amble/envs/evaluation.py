@@ -17,7 +17,7 @@ from amble.envs.problems.base import Problem
 from amble.envs.tasks import TaskLike, task_name
 from amble.envs.trials import Status, Trial, body_status, trial_for
 from amble.errors import InputError
-from amble.parallel import thread_map
+from amble.parallel import thread_map, worker_count
 from amble.physics.trajectory import Outcome, Trajectory
 from amble.worlds import AnyWorld, WorldLike
 
@@ -114,13 +114,13 @@ def evaluate(
     `bodies` holds 3D arrays of materials, `VoxelCreature`s or `JointedCreature`s. `task` is a name,
     a subclass of `Task` or its `module:Class`. `world` is a name, a TOML file, a mapping or a
     world. Left out, the task and the world are each creature's own, or "walk" and the task's usual
-    one. `workers` is a number of threads, or None for every core. `precise` picks the engine's
-    slower setting, for figures that you report. `record` keeps each whole trial in
-    `Result.trajectory`. `cost` is "voxels", "muscle" or "faces": a voxel body loses the share of
-    its fitness that it has of the most that its array could hold. For jointed creatures, `engine`
-    is "mujoco" or "pybullet", and `rival` is whom they meet in the task "cube". For a task with no
-    physics, `bodies` holds vectors, bits, text or brains, and only `fitness` has meaning. With
-    `device` "cuda", voxel bodies are simulated together on a GPU.
+    one. `workers` is a number of threads, or None for every core; a large body takes any that are
+    spare. `precise` picks the engine's slower setting, for figures that you report. `record` keeps
+    each whole trial in `Result.trajectory`. `cost` is "voxels", "muscle" or "faces": a voxel body
+    loses the share of its fitness that it has of the most that its array could hold. For jointed
+    creatures, `engine` is "mujoco" or "pybullet", and `rival` is whom they meet in the task "cube".
+    For a task with no physics, `bodies` holds vectors, bits, text or brains, and only `fitness` has
+    meaning. With `device` "cuda", voxel bodies are simulated together on a GPU.
     """
     one_body = isinstance(bodies, np.ndarray) and bodies.ndim == 3
     if one_body or isinstance(bodies, str) or not isinstance(bodies, Iterable):
@@ -145,7 +145,9 @@ def evaluate(
     if checked_device(device, *(trial.world for trial in trials)) == CUDA:
         results: Iterable[Result] = run_on_gpu(trials, precise, record)
     else:
-        results = thread_map(lambda trial: run_trial(trial, precise, record), trials, workers)
+        threads = worker_count(workers)
+        shared = (trial.among(len(trials), threads) for trial in trials)
+        results = thread_map(lambda trial: run_trial(trial, precise, record), shared, threads)
     return [
         charged(each, cost, trial.creature) for each, trial in zip(results, trials, strict=True)
     ]

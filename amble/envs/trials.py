@@ -1,6 +1,6 @@
 """A creature with its task and its world, ready to start in whichever engine is its own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import TypeAlias
 
@@ -79,6 +79,10 @@ class Trial:
 
     def ticks(self, cycles: float) -> int:
         return round(cycles * self.world.ticks_per_cycle)
+
+    def among(self, trials: int, workers: int) -> "Trial":
+        """With its share of the threads that so few trials would leave idle."""
+        return replace(self, threads=workers // trials) if workers >= 2 * trials else self
 
     def start(self, precise: bool, case: int = 0, every_touch: bool = False) -> Simulation:
         creature, world, on_land = self.creature, self.world, self.task.on_land

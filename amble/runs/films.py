@@ -131,7 +131,7 @@ def _usual_cycles(trial: Trial) -> float:
 
 def _one(trial: Trial, title: str, out: Path, given: dict[str, Any], workers: int) -> Path:
     options = film_options(out, trial.world, given, _usual_cycles(trial))
-    take = take_of(trial, title, options, precise=True)
+    take = take_of(trial.among(1, workers), title, options, precise=True)
     return write_film(out, [take.frame], 1, options, trial.world, workers)
 
 

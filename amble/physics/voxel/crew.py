@@ -6,7 +6,7 @@ No result depends on how many there are.
 import ctypes
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -94,8 +94,9 @@ def work_together(crew: Crew, job: Callable[[int], int]) -> int:
         return job(0)
     with ThreadPoolExecutor(members) as pool:
         try:
-            first, *_ = pool.map(job, range(members))
-        except BaseException:
+            jobs = [pool.submit(job, member) for member in range(members)]
+            wait(jobs, return_when=FIRST_EXCEPTION)
+        finally:
             crew.signals[_ABANDONED] = 1  # Or the rest would wait for one that never comes.
-            raise
+    first, *_ = [each.result() for each in jobs]
     return first

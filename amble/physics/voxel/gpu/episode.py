@@ -168,7 +168,7 @@ def _run_tick(
 ) -> None:
     body = cuda.blockIdx.x
     links, shared = part(batch.neighbours, body), conditions_in(batch, body)
-    steps, voxels = batch.counts[body, of.STEPS], len(links) - 1
+    steps, voxels, ground = batch.counts[body, of.STEPS], len(links) - 1, shared.ground.kind
     searches = (steps + MAX_STEPS_PER_SEARCH - 1) // MAX_STEPS_PER_SEARCH
     for search in range(searches):
         start, stop = steps * search // searches, steps * (search + 1) // searches
@@ -186,9 +186,7 @@ def _run_tick(
             for i in _share(voxels):
                 voxel = unsigned(i)
                 near = links[voxel, 3], links[voxel, 4], links[voxel, 5]
-                move(
-                    table, voxel, near, voxel, np.float32(step), shared, shared.ground.kind, origin
-                )
+                move(table, cold, voxel, near, voxel, np.float32(step), shared, ground, origin)
                 if step == stop - 1:
                     rescale_turn(table, voxel)
             cuda.syncthreads()
