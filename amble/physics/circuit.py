@@ -25,7 +25,7 @@ class Circuit(NamedTuple):
     links: NDArray[np.uint32]  # (links, 2): the signal read, and the input that it adds to.
     weights: Floats
     signals: Floats
-    inputs: Floats  # (PORTS * neurons,)
+    inputs: Floats  # (PORTS * neurons,): zero between steps of `think`.
     memory: Floats  # (neurons, 2): what each remembers, and the step over its time constant.
     steps: int
     step_cycles: float
@@ -151,12 +151,12 @@ def think(circuit: Circuit) -> None:
     """One interval's steps. In each, every neuron sees the signals of the step before."""
     links, signals, inputs = circuit.links, circuit.signals, circuit.inputs
     for _ in range(circuit.steps):
-        for i in range(len(inputs)):
-            inputs[i] = 0
         for i in range(len(links)):
             inputs[links[i, 1]] += circuit.weights[i] * signals[links[i, 0]]
         for i in range(len(circuit.functions)):
             fire(circuit, i)
+            for port in range(PORTS):
+                inputs[PORTS * i + port] = 0
 
 
 @inline

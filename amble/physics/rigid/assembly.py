@@ -71,6 +71,7 @@ def rig_of(actors: Sequence[Actor], world: JointedWorld, on_land: bool, precise:
         steps_per_tick=world.steps_per_second // world.ticks_per_cycle * substeps,
         gravity=world.gravity * on_land,
         on_land=on_land,
+        precise=precise,
         response=-math.expm1(-step_s / RESPONSE_S),
         spring_angle=_SPRING_STEPS * world.joint_speed / world.steps_per_second,
         fastest_hinge=float(world.steps_per_second),  # A radian a step.

@@ -21,7 +21,7 @@ from amble.geometry import (
 from amble.physics.circuit import Circuit, clip, clock, effort, think
 from amble.physics.rigid import rig as at
 from amble.physics.rigid.energy import is_paid_for
-from amble.physics.rigid.momentum import foresee, mean_of, restore
+from amble.physics.rigid.momentum import foresee, mean_of, restore, take_stock
 from amble.physics.rigid.rig import Brains, Record, Rig
 
 _MAX_SPEED_M_S = 200.0
@@ -154,6 +154,9 @@ def between_steps(rig: Rig, brains: Brains, record: Record) -> bool:
         put3(parts, part, at.FORCE, _resisted(parts, part, at.VELOCITY, at.DRAG))
         put3(parts, part, at.TORQUE, _resisted(parts, part, at.SPIN, at.SPIN_DRAG))
     if adrift:
+        # Once restored it has what it was due, to rounding. The precise setting measures again.
+        if rules.precise or not counts[at.ADRIFT]:
+            take_stock(rig)
         foresee(rig)
     counts[at.ADRIFT], counts[at.STEPPED] = adrift, 1
     counts[at.STEP] += 1

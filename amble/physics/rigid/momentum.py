@@ -69,19 +69,29 @@ def _inertia(parts: Floats, centre: Vector) -> tuple[Vector, Vector, Vector]:
 
 
 @inline
+def take_stock(rig: Rig) -> None:
+    """Make what the whole has now what it is due."""
+    parts, vectors = rig.parts, rig.vectors
+    centre = mean_of(parts, 0, len(parts), at.CENTRE)
+    put3(vectors, at.DUE_CENTRE, 0, centre)
+    put3(vectors, at.DUE_VELOCITY, 0, mean_of(parts, 0, len(parts), at.VELOCITY))
+    put3(vectors, at.DUE_SPIN, 0, angular_momentum(parts, centre))
+
+
+@inline
 def foresee(rig: Rig) -> None:
-    """Note where the loads from outside will take the whole in the coming step."""
+    """Move what is due on by a step, under the loads from outside."""
     parts, vectors, dt = rig.parts, rig.vectors, rig.rules.step_s
-    centre, force, torque, mass = mean_of(parts, 0, len(parts), at.CENTRE), ORIGIN, ORIGIN, 0.0
+    centre, force, torque, mass = get3(vectors, at.DUE_CENTRE, 0), ORIGIN, ORIGIN, 0.0
     for part in range(len(parts)):
         arm, pull = sub(get3(parts, part, at.CENTRE), centre), get3(parts, part, at.FORCE)
         force, mass = add(force, pull), mass + parts[part, at.MASS]
         torque = add(torque, add(get3(parts, part, at.TORQUE), cross(arm, pull)))
     acceleration = add(scale(force, 1 / mass), (0.0, 0.0, -rig.rules.gravity))
-    velocity = add(mean_of(parts, 0, len(parts), at.VELOCITY), scale(acceleration, dt))
+    velocity = add(get3(vectors, at.DUE_VELOCITY, 0), scale(acceleration, dt))
     put3(vectors, at.DUE_VELOCITY, 0, velocity)
     put3(vectors, at.DUE_CENTRE, 0, add(centre, scale(velocity, dt)))
-    put3(vectors, at.DUE_SPIN, 0, add(angular_momentum(parts, centre), scale(torque, dt)))
+    put3(vectors, at.DUE_SPIN, 0, add(get3(vectors, at.DUE_SPIN, 0), scale(torque, dt)))
 
 
 @inline

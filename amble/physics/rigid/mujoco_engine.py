@@ -48,7 +48,7 @@ class Mujoco:
         feeling = [-1, 0] * sizes.nbody
         for part in stage.felt:
             feeling[2 * bodies[part]] = part
-        room = 0 if stage.precise else contact_room(sizes.nv)
+        room = 0 if rig.rules.precise else contact_room(sizes.nv)
         edges, rows = EDGES * room, room * sizes.nv
         self.machine = Machine(
             model.arrays,

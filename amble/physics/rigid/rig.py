@@ -40,6 +40,7 @@ class Rules(NamedTuple):
     steps_per_tick: int
     gravity: float
     on_land: bool
+    precise: bool
     response: float  # The share of its way to a new drive that a muscle goes in a step.
     spring_angle: float  # Over which a limit's spring grows to the muscle's whole strength.
     fastest_hinge: float
@@ -78,7 +79,6 @@ class Stage(NamedTuple):
     actors: Sequence[Actor]
     world: JointedWorld
     felt: Sequence[int]  # The parts whose touch somebody reads.
-    precise: bool
 
 
 class Engine(Protocol):

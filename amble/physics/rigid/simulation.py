@@ -62,7 +62,7 @@ class RigidSimulation:
         self.brains = brains_of(self.actors, world, precise)
         felt = range(len(self.rig.parts)) if every_touch else felt_by(self.brains)
         try:
-            stage = Stage(self.actors, world, felt, precise)
+            stage = Stage(self.actors, world, felt)
             self.engine = _engine_named(world.engine)(stage, self.rig)
             if on_land and rival is None:
                 self._settle()
@@ -80,7 +80,7 @@ class RigidSimulation:
                 return
             if np.ptp(heights) < _STILL_M:
                 break
-        self.rig.vectors[: at.TWIRL + 1] = 0
+        self.rig.vectors[: at.TWIRL + 1] = self.rig.counts[at.ADRIFT] = 0
         self.engine.set_friction(True)
         self.engine.halt()
 
