@@ -13,7 +13,6 @@ import os
 from pathlib import Path
 from typing import Any
 
-import llvmlite.binding as llvm
 import mujoco
 import numpy as np
 from llvmlite import ir
@@ -21,7 +20,7 @@ from numba import carray, cfunc, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from amble.compiled import inline
+from amble.compiled import external, inline
 
 LANDING_WORDS = 128  # Room for a jmp_buf on any system.
 _WARNING = int(mujoco.mjtLogLevel.mjLOG_WARNING)
@@ -33,15 +32,9 @@ _key = (ctypes.c_int64 * 4)()  # A Py_tss_t.
 ctypes.pythonapi.PyThread_tss_create(_key)
 
 
-def _external(name: str, function: Any, result: Any, words: int, *more: Any) -> Any:
-    """Linked by name, since an address in a kernel would keep it out of the disk cache."""
-    llvm.add_symbol(f"amble_{name}", ctypes.cast(function, ctypes.c_void_p).value)
-    return types.ExternalFunction(f"amble_{name}", result(*[types.intp] * words, *more))
-
-
 def _stage(name: str, *more: Any) -> Any:
     """It takes the addresses of a model and of its data."""
-    return _external(name, library[name], types.void, 2, *more)
+    return external(name, library[name], types.void, 2, *more)
 
 
 def _collider(first: int, second: int) -> Any:
@@ -49,7 +42,7 @@ def _collider(first: int, second: int) -> Any:
     kinds = int(mujoco.mjtGeom.mjNGEOMTYPES)
     function = (ctypes.c_void_p * kinds * kinds).in_dll(library, "mjCOLLISIONFUNC")[first][second]
     rest = types.intc, types.intc, types.float64
-    return _external(f"collide{first}_{second}", function, types.intc, 3, *rest)
+    return external(f"collide{first}_{second}", function, types.intc, 3, *rest)
 
 
 mj_kinematics, mj_comPos, mj_comVel = map(_stage, ("mj_kinematics", "mj_comPos", "mj_comVel"))
@@ -59,15 +52,15 @@ mj_referenceConstraint = _stage("mj_referenceConstraint")
 mj_solveM = _stage("mj_solveM", types.intp, types.intp, types.intc)
 mj_Euler, mj_step2 = _stage("mj_Euler"), _stage("mj_step2")
 mj_rne = _stage("mj_rne", types.intc, types.intp)
-mj_makeData = _external("mj_makeData", library.mj_makeData, types.intp, 1)
+mj_makeData = external("mj_makeData", library.mj_makeData, types.intp, 1)
 _PLANE, _BOX = int(mujoco.mjtGeom.mjGEOM_PLANE), int(mujoco.mjtGeom.mjGEOM_BOX)
 plane_box, box_box = _collider(_PLANE, _BOX), _collider(_BOX, _BOX)
-_keep = _external("keep", ctypes.pythonapi.PyThread_tss_set, types.intc, 2)
-_recall = _external("recall", ctypes.pythonapi.PyThread_tss_get, types.intp, 1)
-_jump = _external("jump", _system["longjmp" if os.name == "nt" else "_longjmp"], types.void, 2)
-_usual_handler = _external("handler", library.mju_setLogHandler(None), types.void, 1)
-_external("land", _system["_setjmp"], types.intc, 2)
-_external("key", _key, types.void, 0)
+_keep = external("keep", ctypes.pythonapi.PyThread_tss_set, types.intc, 2)
+_recall = external("recall", ctypes.pythonapi.PyThread_tss_get, types.intp, 1)
+_jump = external("jump", _system["longjmp" if os.name == "nt" else "_longjmp"], types.void, 2)
+_usual_handler = external("handler", library.mju_setLogHandler(None), types.void, 1)
+external("land", _system["_setjmp"], types.intc, 2)
+external("key", _key, types.void, 0)
 
 
 @intrinsic
