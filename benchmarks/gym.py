@@ -1,10 +1,5 @@
-"""Time the Gymnasium environments against `amble.evaluate`, resets included. Run it when idle.
+"""Time the Gymnasium environments against `amble.evaluate`, resets included."""
 
-python -m benchmarks.gym [--cpu]
-"""
-
-import argparse
-import time
 from collections.abc import Callable
 from functools import partial
 from itertools import cycle, product
@@ -53,7 +48,7 @@ def shares(name: str, bodies: list, scales: dict[str, float], timed: Callable) -
 
 
 def threads(name: str, label: str, body: object) -> None:
-    for copies in (2, COPIES, 32):
+    for copies in (2, COPIES):
         envs = [gymnasium.make_vec(name, copies, body=body, workers=n) for n in (1, 2, None)]
         one, two, usual = seconds(*(episode(each, 1) for each in envs), repeats=3)
         print(
@@ -62,18 +57,10 @@ def threads(name: str, label: str, body: object) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--cpu", action="store_true", help="CPU time, for a busy machine")
-    busy = parser.parse_args().cpu
-    timed = partial(seconds, repeats=3, clock=time.process_time if busy else time.perf_counter)
-    bodies = smooth_bodies(6, 10)
+    timed = partial(seconds, repeats=1)
+    bodies = smooth_bodies(3, 10)
     for name in (each for each in gymnasium.registry if each.startswith("amble/Voxel")):
         shares(name, bodies, {"zero": 0, "random": 1}, timed)
-    if not busy:
-        threads("amble/VoxelWalk-v0", "a 10^3 body", bodies[0])
-        threads("amble/VoxelWalk-v0", "the arch", arch())
-        threads("amble/CreatureWalk-v0", "the quadruped", "quadruped")
-
-
-if __name__ == "__main__":
-    main()
+    threads("amble/VoxelWalk-v0", "a 10^3 body", bodies[0])
+    threads("amble/VoxelWalk-v0", "the arch", arch())
+    threads("amble/CreatureWalk-v0", "the quadruped", "quadruped")
