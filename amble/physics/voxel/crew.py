@@ -37,7 +37,8 @@ class Crew(NamedTuple):
 
 
 def crew_of(lattice: Lattice, members: int) -> Crew:
-    blocks, slots = lattice.blocks, lattice.blocks.copy()
+    blocks = lattice.blocks
+    slots = np.arange(len(blocks)) * WIDTH
     stretches = np.empty((members, 3), np.int64)
     for member in range(members):
         first, end = len(blocks) * member // members, len(blocks) * (member + 1) // members
@@ -46,7 +47,9 @@ def crew_of(lattice: Lattice, members: int) -> Crew:
             reaching = np.searchsorted(blocks, blocks[end] - max(lattice.strides) - WIDTH, "right")
             border = max(int(reaching), first)
         stretches[member] = first, border, end
-        slots[first:border] = blocks[first + np.arange(border - first) % BATCH]  # To stay in cache.
+        slots[first:border] = (
+            first + np.arange(border - first) % BATCH
+        ) * WIDTH  # To stay in cache.
     return Crew(stretches, slots, np.zeros(_ABANDONED + 1, np.int64))
 
 

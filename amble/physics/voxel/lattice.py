@@ -1,10 +1,10 @@
 """Laying a body out in a CPU's table, in as few blocks of lanes as will hold it."""
 
+import math
 from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from amble.compiled import kernel
 from amble.physics.voxel import layout as at
@@ -13,10 +13,11 @@ from amble.physics.voxel.layout import Indices, Strides, Table
 
 _ALOFT = 1000  # Where empty cells lie, so that they touch no ground.
 _SHORTEST_ROW = 2048  # Room for 12x12x12.
+_ALOFT_VOXEL, _FLOOR_VOXEL = 1, 2
 _LINE = 16  # Numbers in a cache line.
 _FLOOR_COST = 0.1  # What a block on the floor takes over one in the air.
-# A block may start at any column, unless it would then always span two cache lines.
-_ALIGNMENT = _LINE if WIDTH == _LINE else 1
+# What one takes over an aligned one. Of 16 lanes, every load then spans two cache lines.
+_UNALIGNED_COST = 0.1 if WIDTH < _LINE else 0.3
 
 
 class Lattice(NamedTuple):
@@ -40,38 +41,43 @@ def _pitch_for(columns: int) -> int:
 
 
 @kernel
-def _cover(
-    cells: Indices, strides: Indices, held: NDArray[np.int8], blocks: Indices
-) -> tuple[int, int]:
-    """Fill `blocks`. Return how many there are, and how many of them stand on the floor."""
+def _cover(cells: Indices, strides: Indices, size: int) -> tuple[float, Indices]:
+    """The cheapest blocks that hold all the voxels, and what they cost."""
+    held, costs = np.zeros(size + WIDTH, np.int8), np.zeros(size + WIDTH)
     for i in range(len(cells)):
         column = cells[i, 0] * strides[0] + cells[i, 1] * strides[1] + cells[i, 2] * strides[2]
-        held[column] = 1 if cells[i, 2] else 2
-    count = end = grounded = grounded_end = 0
-    for column in range(len(held)):
-        if held[column] and column >= end:
-            blocks[count] = column - column % _ALIGNMENT
-            count, end = count + 1, blocks[count] + WIDTH
-        if held[column] == 2 and grounded_end != end:
-            grounded, grounded_end = grounded + 1, end
-    return count, grounded
+        held[column] = _ALOFT_VOXEL if cells[i, 2] else _FLOOR_VOXEL
+    next_floor = size + WIDTH
+    for column in range(size - 1, -1, -1):  # The cost of all from there on.
+        next_floor = column if held[column] == _FLOOR_VOXEL else next_floor
+        extra = _UNALIGNED_COST * (column % WIDTH != 0) + _FLOOR_COST * (
+            next_floor < column + WIDTH
+        )
+        costs[column] = 1 + extra + costs[column + WIDTH]
+        if not held[column]:
+            costs[column] = min(costs[column], costs[column + 1])
+    blocks, count, column = np.empty(size // WIDTH + 1, np.int64), 0, 0
+    while column < size:
+        if held[column] or costs[column] < costs[column + 1]:
+            blocks[count], count, column = column, count + 1, column + WIDTH
+        else:
+            column += 1
+    return costs[0], blocks[:count]
 
 
 def _quickest_blocks(cells: Indices) -> tuple[Indices, Indices]:
-    """Of the six ways to flatten the bounding box: the strides, and the blocks."""
+    """Of the six ways to flatten the bounding box: the blocks, and the strides."""
     extent, ways = (cells.max(axis=0) + 1).tolist(), []
-    size = extent[0] * extent[1] * extent[2]
     for slow, middle, fast in permutations(range(3)):
-        strides, blocks = np.ones(3, np.int64), np.empty(size // WIDTH + 1, np.int64)
+        strides = np.ones(3, np.int64)
         strides[middle], strides[slow] = extent[fast], extent[fast] * extent[middle]
-        count, grounded = _cover(cells, strides, np.zeros(size, np.int8), blocks)
-        ways.append((count + _FLOOR_COST * grounded, strides, blocks[:count]))
+        ways.append((*_cover(cells, strides, math.prod(extent)), strides))
     return min(ways, key=lambda way: way[0])[1:]
 
 
 def empty_lattice(cells: Indices) -> Lattice:
     """Room for the voxels at `cells`."""
-    strides, blocks = _quickest_blocks(cells)
+    blocks, strides = _quickest_blocks(cells)
     x, y, z = strides.tolist()
     margin = -(-max(x, y, z) // _LINE) * _LINE  # Room to reach a neighbour past either end.
     table = aligned_table(at.ROWS, _pitch_for(int(blocks[-1]) + WIDTH + 2 * margin))
