@@ -6,7 +6,6 @@ python -m benchmarks.jointed [--cpu]
 import argparse
 import ctypes
 import os
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable
@@ -22,8 +21,9 @@ from amble.envs.tasks import TASKS
 from amble.envs.trials import trial_for
 from amble.physics.rigid import mujoco_calls
 from amble.runs.defaults import resolve
+from benchmarks.gym import shares
 from benchmarks.plain_bullet import distance_m
-from benchmarks.speed import AMBLE, seconds
+from benchmarks.speed import command, saved, seconds
 
 WORLD = amble.JointedWorld()
 EVOLVED, QUADRUPED, LARGE = "from a run", "quadruped, direct brain", "30 to 40 parts"
@@ -127,21 +127,10 @@ def settings(task: str, creatures: list, timed: Callable) -> None:
 
 
 def simulate(files: list[Path], **variables: str) -> Callable[[], object]:
-    command = [*AMBLE, "simulate", "--quick", "--workers", "1", *files]
-    env = os.environ | variables
-    return partial(subprocess.run, command, check=True, capture_output=True, env=env)
-
-
-def saved(creatures: list, folder: Path) -> list[Path]:
-    files = [folder / f"{number}.json" for number in range(len(creatures))]
-    for file, creature in zip(files, creatures, strict=True):
-        amble.save(creature, file)
-    return files
+    return command("simulate", "--quick", "--workers", 1, *files, **variables)
 
 
 def interfaces(task: str, creatures: list, folder: Path, timed: Callable) -> None:
-    from benchmarks.gym import shares
-
     jobs = partial(amble.evaluate, creatures), simulate(saved(creatures, folder))
     batch, cli = timed(*jobs, repeats=1)
     print(f"{task}: amble simulate {cli - batch:.2f} s more than evaluate")

@@ -11,6 +11,7 @@ from numba import njit, typeof
 
 from amble.envs.trials import trial_for
 from amble.physics.voxel import layout as at
+from amble.physics.voxel import motion
 from amble.physics.voxel.ground import FLAT
 from amble.physics.voxel.lanes import WIDTH
 from amble.physics.voxel.lattice import aligned_table
@@ -44,20 +45,30 @@ def _one_move(table, column, shared):
     move(table, table, column, near, 0, shared.lag, shared, FLAT, (zero, zero, zero))
 
 
+def _floor(table, column, shared):
+    old, free = load3(table, 0, column), load3(table, 3, column)
+    store3(table, 0, column, motion._on_floor(table, table, column, old, free, shared))
+
+
 def _operations(function, *arguments) -> int:
-    """In a lane. A basic block that divides or takes a root of a speed is the floor's."""
+    """In a lane."""
     signature = tuple(map(typeof, arguments))
     code = njit(signature, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
-    blocks = re.split(r"\n\S+:.*\n", code.inspect_llvm(signature))
-    counted = [each for each in blocks if function is _three_links or "@llvm.sqrt" not in each]
-    return len(re.findall(rf"= f(?:add|sub|mul|div) [a-z ]*<{WIDTH} x float>", "".join(counted)))
+    return len(
+        re.findall(
+            rf"= f(?:add|sub|mul|div) [a-z ]*<{WIDTH} x float>", code.inspect_llvm(signature)
+        )
+    )
 
 
 def main() -> None:
     bodies, scratch = smooth_bodies(20, 10), aligned_table(14, WIDTH)
     started = [trial_for(body, "walk", "sprint").start(precise=False) for body in bodies]
     arguments = started[0].lattice.table, 0, started[0].conditions
-    link, voxel = _operations(_three_links, *arguments) / 3, _operations(_one_move, *arguments)
+    links, moves, floor = (
+        _operations(each, *arguments) for each in (_three_links, _one_move, _floor)
+    )
+    link, voxel = links / 3, moves - floor
     useful = in_lanes = 0.0
     for each in started:
         table, blocks = each.lattice.table, each.lattice.blocks

@@ -31,14 +31,10 @@ def main() -> None:
             began = time.perf_counter()
             command("evolve", "--evaluations", 30, "--out", folder / name, NUMBA_CACHE_DIR=cache)()
             taken.append(time.perf_counter() - began)
-        print(
-            f"the first amble evolve, audit and film included, compiles for {taken[0] - taken[1]:.1f} s"
-        )
+        print(f"the first amble evolve, with its film, compiles for {taken[0] - taken[1]:.1f} s")
         begun = sorted(_until_first_generation(folder / str(n), cache) for n in range(3))[1]
         generation = amble.open_run(folder / "later").history[0].wall_s
-        print(
-            f"later ones store their first generation after {begun:.1f} s, of which it takes {generation:.1f} s"
-        )
+        print(f"a later one ends its first generation, of {generation:.1f} s, at {begun:.1f} s")
         tiny = saved(list(map(amble.VoxelCreature, smooth_bodies(1, 3))), folder)
         simulate, manual = seconds(
             command("simulate", "--quick", *tiny), command("--help"), repeats=3

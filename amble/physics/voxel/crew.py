@@ -18,7 +18,6 @@ from amble.physics.voxel.lanes import WIDTH
 from amble.physics.voxel.lattice import Lattice
 from amble.physics.voxel.layout import Indices
 
-BATCH = 4  # Blocks whose links are done together, before they move.
 _SPINS = 20_000  # Some microseconds, after which a waiting thread offers its core to others.
 _ARRIVALS, _ABANDONED = 0, 16  # On different cache lines.
 _give_way = external(
@@ -47,9 +46,7 @@ def crew_of(lattice: Lattice, members: int) -> Crew:
             reaching = np.searchsorted(blocks, blocks[end] - max(lattice.strides) - WIDTH, "right")
             border = max(int(reaching), first)
         stretches[member] = first, border, end
-        slots[first:border] = (
-            first + np.arange(border - first) % BATCH
-        ) * WIDTH  # To stay in cache.
+        slots[first:border] = (first + np.arange(border - first) % 2) * WIDTH  # To stay in cache.
     return Crew(stretches, slots, np.zeros(_ABANDONED + 1, np.int64))
 
 

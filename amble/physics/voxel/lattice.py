@@ -17,7 +17,7 @@ _ALOFT_VOXEL, _FLOOR_VOXEL = 1, 2
 _LINE = 16  # Numbers in a cache line.
 _FLOOR_COST = 0.1  # What a block on the floor takes over one in the air.
 # What one takes over an aligned one. Of 16 lanes, every load then spans two cache lines.
-_UNALIGNED_COST = 0.1 if WIDTH < _LINE else 0.3
+_UNALIGNED_COST = 0.05 if WIDTH < _LINE else 0.3
 
 
 class Lattice(NamedTuple):

@@ -11,7 +11,6 @@ from numba import types
 
 from amble.compiled import caller, pointed_to
 from amble.geometry import Value, Vector
-from amble.physics.voxel.crew import BATCH
 from amble.physics.voxel.ground import FLAT, SLOPE, WATER
 from amble.physics.voxel.layout import Indices, Strides, Table, ahead_of, behind, unsigned
 from amble.physics.voxel.model import CONDITIONS_TYPE, Conditions
@@ -41,29 +40,20 @@ def sweep_for(laws: int, ground: int, pitch: int) -> Callable[..., None]:
     ) -> None:
         """From block `span[0]`, do links up to `span[1]` and moves up to `span[2]`.
 
-        Links reach only forward, so a few blocks may move as soon as their own links are done,
-        while they are still in the first-level cache.
+        Links reach only forward, so a block may move as soon as its own are done, while it is
+        still in the first-level cache. It waits for one more, to let its stores settle.
         """
         if table.shape[1] != pitch:  # Never, but now the compiler knows.
             return
         start, linked, moved = span
-        for first in range(start, max(linked, moved), BATCH):
-            for i in range(first, min(first + BATCH, linked)):
+        for i in range(start, max(linked, moved + 1)):
+            if i < linked:
                 column, slot = blocks[unsigned(i)], slots[unsigned(i)]
                 load_links(table, column, ahead_of(column, strides), slot, laws, shared.untwist)
-            for i in range(first, min(first + BATCH, moved)):
-                column, slot = blocks[unsigned(i)], slots[unsigned(i)]
-                move(
-                    table,
-                    table,
-                    column,
-                    behind(column, strides),
-                    slot,
-                    step,
-                    shared,
-                    ground,
-                    origin,
-                )
+            if start < i <= moved:
+                column, slot = blocks[unsigned(i - 1)], slots[unsigned(i - 1)]
+                near = behind(column, strides)
+                move(table, table, column, near, slot, step, shared, ground, origin)
 
     sweep.__qualname__ = f"sweep_{laws}_{ground}_{pitch}"
     return sweep
