@@ -218,7 +218,7 @@ def test_a_trial_does_not_depend_on_how_it_is_cut_up(walker, monkeypatch):
 def any_crew(monkeypatch):
     """However small the body, and however slow the threads."""
     monkeypatch.setattr(pace, "_LEAST_SHARE", 1)
-    monkeypatch.setattr(pace.Pace, "took", lambda self, _: setattr(self, "_calls", 5))
+    monkeypatch.setattr(pace.Pace, "took", lambda self, *_: setattr(self, "_calls", 5))
 
 
 @pytest.mark.parametrize(
@@ -263,7 +263,7 @@ def test_a_crew_that_is_slower_than_one_thread_shrinks():
     chosen, threads = pace.Pace(empty_lattice(np.argwhere(np.ones((20, 20, 20)))), 20, 64), []
     for seconds_a_tick in (9, 1, 0.3, 2, 0.6, 3, 1):
         threads.append(chosen.next_call(100)[1])
-        chosen.took(seconds_a_tick)
+        chosen.took(seconds_a_tick, 1)
     assert threads == [1, 1, 5, 5, 2, 2, 1]
 
 

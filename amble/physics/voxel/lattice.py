@@ -14,7 +14,7 @@ from amble.physics.voxel.layout import Indices, Strides, Table
 _ALOFT = 1000  # Where empty cells lie, so that they touch no ground.
 _SHORTEST_ROW = 2048  # Room for 12x12x12.
 _ALOFT_VOXEL, _FLOOR_VOXEL = 1, 2
-_LINE = 16  # Numbers in a cache line.
+_LINE, _PAGE = 16, 1024  # Numbers in a cache line, and in a page of memory.
 _FLOOR_COST = 0.1  # What a block on the floor takes over one in the air.
 # What one takes over an aligned one. Of 16 lanes, every load then spans two cache lines.
 _UNALIGNED_COST = 0.05 if WIDTH < _LINE else 0.3
@@ -36,8 +36,9 @@ def aligned_table(rows: int, columns: int) -> Table:
 
 
 def _pitch_for(columns: int) -> int:
-    """One of a few lengths, as each is compiled for. Its rows spread over the cache's sets."""
-    return (1 << (max(columns, _SHORTEST_ROW) - 1).bit_length()) + 3 * _LINE
+    """One of a few lengths, as each is compiled for. Its rows spread over the caches' sets."""
+    length = 1 << (max(columns, _SHORTEST_ROW) - 1).bit_length()
+    return length + 3 * _LINE + _PAGE * (length > _SHORTEST_ROW)
 
 
 @kernel

@@ -109,7 +109,7 @@ class VoxelSimulation:
             self.diverged |= ran < wanted
             if done == ticks or self.diverged:
                 return done
-            self._pace.took((time.perf_counter() - began) / ran)
+            self._pace.took(time.perf_counter() - began, ran)
 
     def advance(self, ticks: int, record: bool = False) -> Trajectory:
         """The present frame and one for each tick. A blow-up cuts it short and sets `diverged`."""
