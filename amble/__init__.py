@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from amble.worlds import JointedWorld as JointedWorld
     from amble.worlds import World as World
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 _HOMES = {
     "Brain": "creatures.brains",

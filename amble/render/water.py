@@ -1,9 +1,9 @@
 """Water has no up, so a swim is turned to lie level above a bed that is only scenery."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from amble.physics.trajectory import Trajectory
 
@@ -11,7 +11,9 @@ _STROKE = np.array([0, 0.7, 0.7])  # Where a body's widest motion is put: across
 _ADRIFT_EDGES = 0.005  # Less travel than this has no direction.
 
 
-def _levelling(swim: Trajectory, edge_m: float) -> Rotation:
+def _levelling(swim: Trajectory, edge_m: float) -> Any:
+    from scipy.spatial.transform import Rotation  # Slow to import.
+
     assert swim.positions_m is not None
     travel = swim.centre_m[-1] - swim.centre_m[0]
     if swim.light_m is not None or np.linalg.norm(travel) < _ADRIFT_EDGES * edge_m:
@@ -34,7 +36,7 @@ def levelled(swim: Trajectory, edge_m: float) -> Trajectory:
     assert swim.positions_m is not None
     assert swim.orientations is not None
     turn, shape = _levelling(swim, edge_m), swim.orientations.shape
-    turns = turn * Rotation.from_quat(swim.orientations.reshape(-1, 4), scalar_first=True)
+    turns = turn * turn.from_quat(swim.orientations.reshape(-1, 4), scalar_first=True)
     positions = swim.positions_m @ turn.as_matrix().T
     return replace(
         swim,
