@@ -14,10 +14,12 @@ from scipy.spatial.distance import cdist
 
 import amble
 from amble import VoxelCreature, World
+from amble.compiled import COMPILING
 from amble.creatures.voxel import central_piece
 from amble.physics.voxel import collisions, crew, layout, links, pace, step, sweep
 from amble.physics.voxel.assembly import QUICK, assemble
 from amble.physics.voxel.ground import FLAT
+from amble.physics.voxel.lanes import WIDTH
 from amble.physics.voxel.lattice import empty_lattice
 from amble.physics.voxel.simulation import VoxelSimulation
 from amble.physics.voxel.upkeep import TICKS_PER_CYCLE as TICKS
@@ -99,18 +101,23 @@ def test_the_kernel_compiles_to_neon_for_arm():
     assert machine.emit_assembly(module).count("fmla\tv") > 100
 
 
-@pytest.mark.skipif(not llvm.get_host_cpu_features().get("avx2"), reason="needs an AVX2 processor")
+OTHER_WIDTH = """
+from unittest.mock import patch
+with patch("numba.core.codegen.get_host_cpu_features", lambda: {features!r}):
+    from amble.physics.voxel.lanes import WIDTH
+import amble
+print(WIDTH, amble.evaluate([{body}], world="sprint")[0].fitness)
+"""
+
+
 @pytest.mark.slow
-def test_avx2_gives_the_same_walk(walker, tmp_path):
-    script = f"import amble; print(amble.evaluate([{walker.tolist()}], world='sprint')[0].fitness)"
-    target = {
-        "NUMBA_CPU_NAME": "haswell",
-        "NUMBA_CPU_FEATURES": "",
-        "NUMBA_CACHE_DIR": str(tmp_path),
-    }
-    printed = subprocess.check_output([sys.executable, "-c", script], env=os.environ | target)
+def test_the_other_width_of_lanes_gives_the_same_walk(walker, tmp_path):
+    script = OTHER_WIDTH.format(features="+avx512f" * (WIDTH == 8), body=walker.tolist())
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    width, fitness = subprocess.check_output([sys.executable, "-c", script], env=env).split()
+    assert {int(width), WIDTH} == {8, 16}
     here = amble.evaluate([walker], world="sprint")[0].fitness
-    assert float(printed) == pytest.approx(here, rel=0.02)
+    assert float(fitness) == pytest.approx(here, rel=0.02)
 
 
 def test_compiled_code_is_cached_until_an_inlined_file_changes(tmp_path):
@@ -127,6 +134,23 @@ def test_compiled_code_is_cached_until_an_inlined_file_changes(tmp_path):
 
     outcomes = [answer_and_cache_hits(value) for value in (1, 1, 2)]
     assert outcomes == [[b"1", b"0"], [b"1", b"1"], [b"2", b"0"]]
+
+
+def test_compiling_is_announced_once_and_only_when_it_happens(tmp_path):
+    script = "from amble.physics.voxel import lattice as l; l.empty_lattice(l.np.eye(3, dtype=int))"
+    how = {"env": os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, "capture_output": True}
+    said = [subprocess.run([sys.executable, "-c", script], check=True, **how).stderr for _ in "12"]
+    assert [each.decode().splitlines() for each in said] == [[COMPILING], []]
+
+
+@given(seed=st.integers(0, 999), shape=st.tuples(*[st.integers(1, 20)] * 3))
+def test_each_voxel_is_in_one_block_with_room_for_its_neighbours(seed, shape):
+    cells = np.argwhere(noisy_body(seed, shape, fill=0.5))
+    table, blocks, strides, columns = empty_lattice(cells - cells.min(axis=0))
+    covered = (blocks[:, None] + np.arange(WIDTH)).ravel()
+    assert (np.diff(covered) > 0).all()
+    assert len(np.intersect1d(columns, covered)) == len(cells)
+    assert max(strides) <= covered[0] <= covered[-1] < table.shape[1] - max(strides)
 
 
 @njit
