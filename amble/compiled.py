@@ -19,7 +19,7 @@ from numba.core import event
 from numba.extending import intrinsic, register_jitable
 
 COMPILING = "Compiling for this processor, which takes up to half a minute. Later runs reuse it."
-_kept: list[Any] = []
+_kept: list[Any] = []  # An address is good only while its function lives.
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -65,9 +65,8 @@ def kernel(function: Function) -> Function:
 
 def pointed_to(function: Callable[..., None], signature: Any) -> int:
     """Compile now, cached on disk, and return an address for `caller(signature)`."""
-    _kept.append(
-        cfunc(signature, cache=True, error_model="numpy", _nrt=False)(keyed_on_sources(function))
-    )
+    compiler = cfunc(signature, cache=True, error_model="numpy", _nrt=False)
+    _kept.append(compiler(keyed_on_sources(function)))
     return int(_kept[-1].address)
 
 

@@ -51,9 +51,8 @@ def crew_of(lattice: Lattice, members: int) -> Crew:
 
 
 def _word(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return builder.gep(
-        context.make_array(signature.args[0])(context, builder, args[0]).data, [args[1]]
-    )
+    words = context.make_array(signature.args[0])(context, builder, args[0])
+    return builder.gep(words.data, [args[1]])
 
 
 @intrinsic

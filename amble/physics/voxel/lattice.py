@@ -13,7 +13,7 @@ from amble.physics.voxel.layout import Indices, Strides, Table
 
 _ALOFT = 1000  # Where empty cells lie, so that they touch no ground.
 _SHORTEST_ROW = 2048  # Room for 12x12x12.
-_ALOFT_VOXEL, _FLOOR_VOXEL = 1, 2
+_IN_AIR, _ON_FLOOR = 1, 2
 _LINE, _PAGE = 16, 1024  # Numbers in a cache line, and in a page of memory.
 _FLOOR_COST = 0.1  # What a block on the floor takes over one in the air.
 # What one takes over an aligned one. Of 16 lanes, every load then spans two cache lines.
@@ -47,14 +47,12 @@ def _cover(cells: Indices, strides: Indices, size: int) -> tuple[float, Indices]
     held, costs = np.zeros(size + WIDTH, np.int8), np.zeros(size + WIDTH)
     for i in range(len(cells)):
         column = cells[i, 0] * strides[0] + cells[i, 1] * strides[1] + cells[i, 2] * strides[2]
-        held[column] = _ALOFT_VOXEL if cells[i, 2] else _FLOOR_VOXEL
+        held[column] = _IN_AIR if cells[i, 2] else _ON_FLOOR
     next_floor = size + WIDTH
     for column in range(size - 1, -1, -1):  # The cost of all from there on.
-        next_floor = column if held[column] == _FLOOR_VOXEL else next_floor
-        extra = _UNALIGNED_COST * (column % WIDTH != 0) + _FLOOR_COST * (
-            next_floor < column + WIDTH
-        )
-        costs[column] = 1 + extra + costs[column + WIDTH]
+        next_floor = column if held[column] == _ON_FLOOR else next_floor
+        costs[column] = 1 + costs[column + WIDTH] + _UNALIGNED_COST * (column % WIDTH != 0)
+        costs[column] += _FLOOR_COST * (next_floor < column + WIDTH)
         if not held[column]:
             costs[column] = min(costs[column], costs[column + 1])
     blocks, count, column = np.empty(size // WIDTH + 1, np.int64), 0, 0

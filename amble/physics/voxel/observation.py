@@ -15,10 +15,11 @@ from amble.creatures.boxes import Floats
 from amble.creatures.voxel import VoxelCreature
 from amble.geometry import Vector, dot, get3, sub
 from amble.physics.voxel import layout as at
-from amble.physics.voxel.episode import Body, Record, run_ticks
+from amble.physics.voxel.episode import Body, run_ticks
 from amble.physics.voxel.ground import WATER, Ground, distance_to
 from amble.physics.voxel.layout import Indices, Table
 from amble.physics.voxel.nerves import Nerves
+from amble.physics.voxel.recording import Record
 from amble.physics.voxel.simulation import VoxelSimulation
 from amble.physics.voxel.upkeep import FRAME_FIELDS, clearance
 

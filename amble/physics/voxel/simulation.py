@@ -13,10 +13,11 @@ from amble.physics.voxel import layout as at
 from amble.physics.voxel.assembly import PRECISE, Accuracy, assemble
 from amble.physics.voxel.collisions import surface_of
 from amble.physics.voxel.crew import crew_of, work_together
-from amble.physics.voxel.episode import Body, Record, Timing, run_ticks
+from amble.physics.voxel.episode import Body, Timing, run_ticks
 from amble.physics.voxel.lattice import empty_lattice
 from amble.physics.voxel.nerves import nerves_of
 from amble.physics.voxel.pace import Pace
+from amble.physics.voxel.recording import Record
 from amble.physics.voxel.sweep import sweep_address
 from amble.physics.voxel.upkeep import FRAME_FIELDS, TICKS_PER_CYCLE
 from amble.worlds import World
@@ -96,14 +97,9 @@ class VoxelSimulation:
         while True:
             wanted, threads = self._pace.next_call(ticks - done)
             rows = slice(done, done + wanted + 1)
-            body, record = (
-                self.compiled_body(threads),
-                Record(self.origin, centres[rows], frames[rows]),
-            )
-            job, began = (
-                partial(run_ticks, body, record, self.tick + done, self.nerves),
-                time.perf_counter(),
-            )
+            record = Record(self.origin, centres[rows], frames[rows])
+            body, began = self.compiled_body(threads), time.perf_counter()
+            job = partial(run_ticks, body, record, self.tick + done, self.nerves)
             ran = work_together(body.crew, job)
             done += ran
             self.diverged |= ran < wanted
