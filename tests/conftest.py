@@ -1,3 +1,4 @@
+import logging
 import os
 import shutil
 import signal
@@ -9,6 +10,7 @@ import pytest
 from hypothesis import settings
 
 import amble
+from amble.compiled import COMPILING
 from amble.creatures.stock import arch
 from amble.runs.defaults import resolve
 
@@ -17,6 +19,9 @@ settings.load_profile("amble")
 
 # A job that a shell starts with & ignores Ctrl-C, and so would the commands that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# Which test is the first to compile a kernel is chance.
+logging.getLogger("amble").addFilter(lambda record: record.msg != COMPILING)
 
 BRIEF_WORLD = {"settle_cycles": 1, "warmup_cycles": 1, "cycles": 2}
 SMALL_RUN = {
@@ -55,7 +60,9 @@ def small_run(folder, **changes):
 
 def run_amble(*arguments, **options):
     command = [*AMBLE, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, check=False, **options)
+    done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+    done.stderr = done.stderr.replace(COMPILING + "\n", "")
+    return done
 
 
 def founders(count):
