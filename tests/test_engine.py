@@ -304,6 +304,18 @@ def test_bone_at_the_longest_quick_step_rings_down(shape, step_share):
     assert quivers[-1] < max(quivers[0] / 2, 1e-8)
 
 
+@pytest.mark.parametrize("gravity", [100, 400])
+@pytest.mark.parametrize("material", [1, 2])
+def test_slabs_that_press_on_each_other_come_to_rest(material, gravity):
+    body = np.full((12, 6, 8), material)
+    body[:, :, 3], body[0, :, 3], body[0, 0, 0] = 0, 1, 2
+    world = World(gravity=gravity, global_damping=0.03)
+    simulation = VoxelSimulation(VoxelCreature(body), world, QUICK)
+    simulation.advance(40 * TICKS)
+    assert simulation.surface.found[0, 1] > 0
+    assert np.abs(simulation.velocities_m_s()).max() < 1e-3
+
+
 needs_reference = pytest.mark.skipif(
     not reference.DEFAULT_PATH.exists(), reason="no reference data"
 )
