@@ -68,9 +68,7 @@ def evolve(
     usual = Path("runs") / f"{name}-seed{chosen.seed}"
     with open_site(workers, scheduler) as site:
         check_experiment(chosen)
-        vacant_folder(
-            out, usual
-        )  # Also before the wait for a cluster's workers, which may be long.
+        vacant_folder(out, usual)  # Refused before any long wait for a cluster's workers.
         site.admit(chosen)
         return start_run(chosen, vacant_folder(out, usual), site, progress)
 
